@@ -15,7 +15,7 @@ import pandas as pd
 import harness
 from harness.data import loading
 from harness.data.benchmark import Item
-from harness.training.examples import lots
+from harness.training.examples import folds_of
 
 FOLDS = 5
 # By experiment: its recipe, and the cells that it starts from.
@@ -47,10 +47,9 @@ def main(experiment: str, data: str, language: str, out: str, *settings: str) ->
     with tempfile.TemporaryDirectory() as scratch:
         subset = loading.load(data, None, loading.select(language), Path(scratch)).sets[language]
         assert subset.pictures
-        words = lots(subset.items)
-        fold_of = {lot: number % FOLDS for number, lot in enumerate(sorted(set(words)))}
+        folds = folds_of(subset.items, FOLDS)
         for fold in range(FOLDS):
-            folder, held_out = Path(scratch, str(fold)), [n for n, lot in enumerate(words) if fold_of[lot] == fold]
+            folder, held_out = Path(scratch, str(fold)), [n for n, own in enumerate(folds) if own == fold]
             write_split(folder, "test", [subset.items[n] for n in held_out], subset.pictures)
             write_split(
                 folder, "train", [item for n, item in enumerate(subset.items) if n not in held_out], subset.pictures

@@ -13,7 +13,8 @@ from harness.data.readers import json_items
 from harness.data.readers.folder import has_benchmark, read_folder
 
 SAMPLE = Path(__file__).with_name("sample")
-BUILT_IN = ("sample", "semeval", "semeval-full")
+OFFICIAL = ("semeval", "semeval-full")
+BUILT_IN = ("sample", *OFFICIAL)
 
 
 def select(languages: str | Sequence[str] | None, limit: int | None = None, half: str | None = None) -> Selection:

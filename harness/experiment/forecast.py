@@ -10,7 +10,9 @@ from harness.compute.hub import Repository
 from harness.compute.model_files import Model, ModelFiles, Snapshot
 from harness.compute.task import Input, Task
 from harness.data import semeval
+from harness.data.loading import OFFICIAL
 from harness.experiment.attempts import Attempt
+from harness.experiment.grid import models_of
 from harness.experiment.request import Experiment
 from harness.experiment.running import prepare
 from harness.experiment.stages import Stages
@@ -73,21 +75,13 @@ class _Counting(Engine):
 
 def forecast(experiment: Experiment) -> Forecast:
     engine = _Counting(experiment)
-    if experiment.data in ("semeval", "semeval-full"):
+    if experiment.data in OFFICIAL:
         package = semeval.package_for(experiment.data, experiment.split or "test", pictures=True)
         if not semeval.on_disk(package, engine.cache):
             grid = experiment.grid(engine, None)
-            models = [
-                m
-                for recipe in grid.values()
-                for one in recipe.with_inputs()
-                for x in package.items
-                for m in one.models(x)
-            ]
+            models = engine.models.absent(models_of(grid, package.items))
             archives = [f"SemEval-2023 {archive.name} ({archive.size})" for archive in package.archives]
-            return Forecast(
-                {cell: [] for cell in grid}, archives + engine.models.absent(models), {}, dict(package.items), True
-            )
+            return Forecast({cell: [] for cell in grid}, archives + models, {}, dict(package.items), True)
 
     _, grid, items = prepare(experiment, engine)
     stages = Stages(items, engine)
@@ -113,7 +107,7 @@ def forecast(experiment: Experiment) -> Forecast:
             c: [f"{x}: {s.cause if _WAITS in s.cause else s}" for x, s in own.items() if s]
             for c, own in problems.items()
         },
-        engine.models.absent(model for recipe, language in jobs for model in recipe.models(language)),
+        engine.models.absent(models_of(grid, items)),
         dict(engine.work),
         {language: len(own.subset.items) for language, own in items.items()},
         any((job.problem and _WAITS in job.problem.cause) or job.recipe.pipeline.models for job in jobs.values()),

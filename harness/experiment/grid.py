@@ -45,6 +45,11 @@ class Recipe:
 Grid = Mapping[Cell, Recipe]
 
 
+def models_of(grid: Grid, languages: Collection[str]) -> list[Model]:
+    recipes = (one for recipe in grid.values() for one in recipe.with_inputs())
+    return [model for recipe in recipes for language in languages for model in recipe.models(language)]
+
+
 @dataclass(frozen=True)
 class Axes:
     translators: Translators

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from harness.axes.names import weighted_sum
 from harness.common.text import digest
 from harness.compute.engine import Engine
-from harness.experiment.grid import Grid
+from harness.experiment.grid import Grid, models_of
 from harness.experiment.questions import Items
 from harness.experiment.stages import Job, Stages
 from harness.runs.ranking import rank_candidates
@@ -15,8 +15,7 @@ from harness.runs.status import NO_GOLD, OK
 
 
 def evaluate(grid: Grid, items: Mapping[str, Items], engine: Engine) -> list[Outcome]:
-    recipes = [one for recipe in grid.values() for one in recipe.with_inputs()]
-    engine.models.announce(model for recipe in recipes for language in items for model in recipe.models(language))
+    engine.models.announce(models_of(grid, items))
     stages = Stages(items, engine)
     stages.translate(list(grid.values()))
     stages.fetch(stages.needs())

@@ -22,7 +22,6 @@ class Paper:
     """Questions that several translators may share, as they do where English passes through."""
 
     questions: tuple[Question, ...]
-    inventory: Inventory
 
 
 @dataclass(eq=False)
@@ -76,7 +75,7 @@ class Items:
                 if as_written and item.written:
                     readings = tuple(replace(r, text=item.written) if r.text == phrase.text else r for r in readings)
                 questions.append(Question(phrase.text, phrase.language, phrase.target, readings, handles))
-            self._papers[key] = self._papers.setdefault(tuple(questions), Paper(tuple(questions), self.inventory))
+            self._papers[key] = self._papers.setdefault(tuple(questions), Paper(tuple(questions)))
         return self._papers[key]
 
     def seen(self, translated: Translated | None, marks: frozenset[str]) -> list[bool]:

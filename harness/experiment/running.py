@@ -13,6 +13,7 @@ from harness.compute.engine import Engine
 from harness.compute.task import versions
 from harness.data.benchmark import Benchmark, Item, LanguageSet, check_candidates, checked_phrase
 from harness.data.inventory import fingerprint, inventory_digest, inventory_of, take_inventory
+from harness.data.loading import OFFICIAL
 from harness.data.readers.translations import read_translations
 from harness.experiment.grid import Grid
 from harness.experiment.outcomes import evaluate
@@ -26,7 +27,7 @@ _LIBRARIES = ("torch", "torchvision", "transformers", "ctranslate2", "open_clip_
 
 
 def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, dict[str, Items]]:
-    if experiment.data in ("semeval", "semeval-full"):
+    if experiment.data in OFFICIAL:
         # A mistyped name should not cost a download.
         experiment.grid(engine, None)
     with engine.timing("reading data"):

@@ -52,7 +52,8 @@ class Rerank:
     def rescore(self, question: Question, context: Context, scores: Vectors) -> Vectors:
         # All that tie with the last of the best are looked at too, so that no tie favours anyone.
         best = np.flatnonzero(scores >= np.sort(scores)[::-1][: self.top][-1])
-        looks = [(self._about(question), context.content(question.pictures[number])) for number in best]
+        about = self._about(question)
+        looks = [(about, context.content(question.pictures[number])) for number in best]
         answers = context.results(Work(self._judge, looks))
         if unread := [answer for answer in answers if isinstance(answer, str)]:
             raise Failure(f"{self.model}'s answer on '{question.phrase}' cannot be read: {unread[0]}")

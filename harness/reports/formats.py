@@ -47,9 +47,10 @@ class Output:
     def write(self, text: str) -> None:
         if self.out is None:
             sys.stdout.flush()
-            sys.stdout.buffer.write(text.encode(errors="replace")) if hasattr(sys.stdout, "buffer") else print(
-                text, end=""
-            )
+            if hasattr(sys.stdout, "buffer"):
+                sys.stdout.buffer.write(text.encode(errors="replace"))
+            else:
+                print(text, end="")
             return
         check_destination(self.out, is_folder=False)
         write_text(self.out, text)

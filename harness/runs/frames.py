@@ -1,6 +1,5 @@
 """A leaderboard as a DataFrame that still knows its run."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +53,8 @@ def runs_in(given: Any) -> tuple[Run, list[Cell]]:
             raise BadInput(
                 "this DataFrame holds no run; pass those that `grid` and `score` return, in a list, or run folders"
             )
-        languages = {
-            x: data for x, data in carrier.run.data.items() if x in set(source.get("language", [x]))
-        } or carrier.run.data
-        runs[Path(f"run {number}")] = replace(
-            carrier.run, data=languages, outcomes=[o for o in carrier.run.outcomes if o.language in languages]
-        )
+        languages = [x for x in carrier.run.data if x in set(source.get("language", [x]))]
+        runs[Path(f"run {number}")] = carrier.run.in_languages(languages)
         dropped |= set(carrier.run.cells) - {Cell(*names) for names in source[list(AXES)].itertuples(index=False)}
     run = merged(runs)
     return run, [cell for cell in run.cells if cell not in dropped]

@@ -1,7 +1,7 @@
 """The results of a run, in memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from harness import __version__
+from harness.common.errors import BadInput
 from harness.common.text import digest, slug
 from harness.data.benchmark import Benchmark, Item, LanguageSet, items_digest
 from harness.data.readers.predictions import Ranking
@@ -159,6 +160,13 @@ class Run:
     @property
     def succeeded(self) -> bool:
         return succeeded(outcome.status for outcome in self.outcomes)
+
+    def in_languages(self, languages: Sequence[str]) -> "Run":
+        """In all of them, if none is given."""
+        if absent := [language for language in languages if language not in self.data]:
+            raise BadInput(f"the run has no '{absent[0]}', only {', '.join(self.data)}")
+        data = {language: self.data[language] for language in languages or self.data}
+        return replace(self, data=data, outcomes=[outcome for outcome in self.outcomes if outcome.language in data])
 
     @cached_property
     def cells(self) -> list[Cell]:

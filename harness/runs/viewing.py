@@ -24,7 +24,7 @@ class View:
     fuse_rows: Sequence[str] = ()
 
     def board(self, run: Run, cells: Sequence[Cell] = ()) -> Leaderboard:
-        run = _in_languages(run, select(self.languages).languages)
+        run = run.in_languages(select(self.languages).languages)
         rows = Rows(run.cells)
         shown = rows.chosen(self.rows) if self.rows or not cells else list(cells)
         if self.fuse:
@@ -46,13 +46,6 @@ class View:
                 _metrics(self.metrics),
             ),
         )
-
-
-def _in_languages(run: Run, languages: Sequence[str]) -> Run:
-    if absent := [language for language in languages if language not in run.data]:
-        raise BadInput(f"the run has no '{absent[0]}', only {', '.join(run.data)}")
-    data = {language: run.data[language] for language in languages or run.data}
-    return replace(run, data=data, outcomes=[outcome for outcome in run.outcomes if outcome.language in data])
 
 
 def _metrics(given: Sequence[str]) -> list[str]:

@@ -90,14 +90,21 @@ def _examples(benchmark: Benchmark, engine: Engine) -> list[Example]:
     ]
 
 
-def lots(items: Sequence[Item]) -> list[str]:
+def _lots(items: Sequence[Item]) -> list[str]:
     """A hash for each, which is the same for a word's items and their parallel ones in other languages."""
     heads = head_words(items)
     return [digest(["dev", heads[item.phrase.language, item.word][1]]) for item in items]
 
 
+def folds_of(items: Sequence[Item], count: int) -> list[int]:
+    """Each item's fold. A word's items and their parallel ones share one."""
+    own = _lots(items)
+    fold_of = {lot: number % count for number, lot in enumerate(sorted(set(own)))}
+    return [fold_of[lot] for lot in own]
+
+
 def _split_off(examples: Sequence[Example], share: float) -> list[Example]:
-    own = lots([example.item for example in examples])
+    own = _lots([example.item for example in examples])
     chosen = set(sorted(set(own))[: math.ceil(share * len(set(own)))])
     return [example for lot, example in zip(own, examples, strict=True) if lot in chosen]
 

@@ -36,9 +36,13 @@ def read_submission(path: Path, languages: Collection[str]) -> dict[str, list[Ro
     for name in texts:
         if (earlier := files.setdefault(language := _language(name, languages), name)) != name:
             raise BadInput(f"{earlier} and {name} are both predictions for '{language}'")
-    if files.keys().isdisjoint(languages):
-        raise BadInput(f"{path} is for {', '.join(files)}, and the data is in {', '.join(languages)}")
+    check_languages(str(path), files, languages)
     return {x: tabular.parse_rows(name, texts[name]) for x, name in files.items() if x in languages}
+
+
+def check_languages(name: str, found: Collection[str], wanted: Collection[str]) -> None:
+    if set(found).isdisjoint(wanted):
+        raise BadInput(f"{name} is for {', '.join(found) or 'no language'}, and the data is in {', '.join(wanted)}")
 
 
 def _texts(path: Path) -> dict[str, str]:

@@ -37,8 +37,7 @@ def read_system(source: Any, name: str, sets: Sets) -> dict[str, list[Answer]]:
     if not isinstance(source, Mapping):
         source = {_only_language(name, sets): source}
     rows = {language_code(str(x)): (x, entries) for x, entries in source.items()}
-    if rows.keys().isdisjoint(sets):
-        raise BadInput(f"{name} is for {', '.join(rows) or 'no language'}, and the data is in {', '.join(sets)}")
+    predictions.check_languages(name, rows, sets)
     return {x: _from_lists(f"{name}, {key}", entries, sets[x]) for x, (key, entries) in rows.items() if x in sets}
 
 
@@ -112,8 +111,7 @@ def _from_table(rows: Iterable[tuple[str, Mapping[str, str]]], name: str, sets: 
         picture, score = visible(cells.get("picture", "")), cells.get("score", "")
         if found[language][key].setdefault(picture, score) != score:
             raise BadInput(f"{place}: a second score for '{picture}' in '{key}'; give one system, and number its items")
-    if found.keys().isdisjoint(sets):
-        raise BadInput(f"{name} is for {', '.join(found) or 'no language'}, and the data is in {', '.join(sets)}")
+    predictions.check_languages(name, found, sets)
     answers: dict[str, list[Answer]] = {}
     for language in (language for language in found if language in sets):
         numbers = {item.place: str(number) for number, item in enumerate(sets[language].whole, 1)}

@@ -34,7 +34,10 @@ def write_figures(analysis: Analysis, names: Sequence[str], folder: Path) -> lis
                 :, 0
             ]
             for axes, (row, own) in zip(all_axes, panels, strict=True):
-                _margins(axes, own) if name == "margins" else _points(axes, name, own)
+                if name == "margins":
+                    _margins(axes, own)
+                else:
+                    _points(axes, name, own)
                 axes.set_title(wrapped(row + " †" * (row in touched), 40))
             legend = {
                 label: mark for axes in all_axes for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from harness.axes.anchoring import anchored_aliases, as_tables
-from harness.axes.checkpoint import Checkpoint
+from harness.axes.checkpoint import FILE, Checkpoint
 from harness.common.console import new_table, open_console, plain, say
 from harness.common.errors import BadInput, Failure, counted
 from harness.common.files import staged_folder, write_text
@@ -25,7 +25,7 @@ from harness.methods.protocol import Vectors
 from harness.runs.results import Cell
 from harness.training import output
 from harness.training.boosting import Boosted, Lists, curve
-from harness.training.examples import load_data, load_dev, lots
+from harness.training.examples import folds_of, load_data, load_dev
 from harness.training.settings import Recipe
 
 _WORD_METHODS = ("alone,word=target", "alone,word=context")
@@ -43,6 +43,7 @@ class Ranker(Recipe):
         "methods": ["plain"],
         "word_features": True,
     }
+    use = "-m learned"
 
     def train(self, out: Path) -> Checkpoint:
         settings = self.settings
@@ -92,7 +93,7 @@ class Ranker(Recipe):
             selected_on=sorted({phrase_mark(item.phrase.text) for item in dev_items}),
         )
         importance = _importance(design, model, lists, cells)
-        with staged_folder(out, last="checkpoint.json") as partial:
+        with staged_folder(out, last=FILE) as partial:
             write_text(partial / checkpoint.weights_name / ranker.FILE, design.model_dump_json(indent=1) + "\n")
             write_text(partial / checkpoint.weights_name / ranker.TREES_FILE, text)
             write_text(
@@ -101,7 +102,7 @@ class Ranker(Recipe):
             output.write_curve(checkpoint, partial)
             checkpoint.write(partial)
         _show(importance)
-        output.announce(checkpoint, settings.epochs, f"-m learned:{out}")
+        output.announce(checkpoint, settings.epochs, f"{self.use}:{out}")
         return checkpoint
 
     def _features(
@@ -129,15 +130,14 @@ class Ranker(Recipe):
 
 
 def _folds(items: Sequence[Item], labelled: Sequence[Labelled]) -> list[tuple[Lists, Lists]]:
-    own = lots(items)
-    fold_of = {lot: number % _FOLDS for number, lot in enumerate(sorted(set(own)))}
-    if len(fold_of) < 2:
+    own = folds_of(items, _FOLDS)
+    if len(set(own)) < 2:
         raise BadInput("no training item is left beside the development items; give more target words or a --dev")
 
     def lists(fold: int, inside: bool) -> Lists:
-        return Lists.of([one for lot, one in zip(own, labelled, strict=True) if (fold_of[lot] == fold) == inside])
+        return Lists.of([one for its_fold, one in zip(own, labelled, strict=True) if (its_fold == fold) == inside])
 
-    return [(lists(fold, False), lists(fold, True)) for fold in sorted(set(fold_of.values()))]
+    return [(lists(fold, False), lists(fold, True)) for fold in sorted(set(own))]
 
 
 def _importance(design: ranker.Design, model: Boosted, lists: Lists, cells: Sequence[Cell]) -> list[list[object]]:
