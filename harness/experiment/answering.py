@@ -18,9 +18,10 @@ from harness.experiment.needs import Results, Wanted
 from harness.experiment.questions import Paper
 from harness.methods.context import Context, Pending, Remarks
 from harness.methods.protocol import Handle, Vectors, Work
-from harness.runs.ranking import Scores
+from harness.runs.ranking import Scores, as_stored
 
 _MOST_ROUNDS = 100
+_ROUNDING_NOISE = 1e-13
 
 
 class Desk:
@@ -110,6 +111,9 @@ class Sitting(Attempt):
             raise Failure(
                 f"the method returned shape {scores.shape} for {len(question.pictures)} pictures, not a score each"
             )
+        if len(set(scores.tolist())) < len(scores) and np.isfinite(scores).all():
+            # A saturated sigmoid's values, for one, differ only beyond float32.
+            scores = as_stored(given, _ROUNDING_NOISE)
         self.scores[number] = scores
         if context.remarks:
             self.remarks[number] = context.remarks

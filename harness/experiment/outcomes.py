@@ -29,12 +29,15 @@ def _outcome(cell: Cell, job: Job, engine: Engine) -> Outcome:
         return Outcome(cell, subset.language, job.problem, native=native)
     scores = [row[places] for row, places in zip(job.scores, job.items.places, strict=True)]
     notes = [*job.translated.notes, *(note for sitting in job.sittings for note in sitting.notes)]
+    rankings = list(map(rank_candidates, subset.items, scores))
+    if _has_first_choices_only(job):
+        rankings = [ranking[:1] for ranking in rankings]
     return Outcome(
         cell,
         subset.language,
         OK if subset.has_gold else NO_GOLD,
         subset.items,
-        rankings=list(map(rank_candidates, subset.items, scores)),
+        rankings=rankings,
         scores=scores,
         readings=job.translated.readings if cell.translator != NO_VALUE else (),
         seen=_seen(job),
@@ -43,6 +46,11 @@ def _outcome(cell: Cell, job: Job, engine: Engine) -> Outcome:
         notes=list(dict.fromkeys(notes)),
         native=native,
     )
+
+
+def _has_first_choices_only(job: Job) -> bool:
+    """Mixed with a method that ranks them all, a first choice is one vote in a whole ranking."""
+    return all(any(one.first_choice_only for one in sitting.remarks.values()) for sitting in job.sittings)
 
 
 def _seen(job: Job) -> list[bool]:

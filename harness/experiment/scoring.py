@@ -1,19 +1,17 @@
 """Scoring rankings and scores that were made elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from harness.common.errors import BadInput
-from harness.common.text import digest, language_code
+from harness.common.text import language_code
 from harness.data.benchmark import LanguageSet
-from harness.data.readers.systems import Answer, read_system
-from harness.data.readers.tabular import SUFFIXES
+from harness.data.readers.systems import SUFFIXES, Answers, read_system
 from harness.experiment.request import Experiment
-from harness.runs.ranking import rank_candidates
+from harness.runs.ranking import as_stored, rank_candidates
 from harness.runs.results import NO_VALUE, About, Cell, Data, DataFacts, Outcome, Run, System
 from harness.runs.status import OK, Kind, Status
 
@@ -37,14 +35,20 @@ def score_systems(systems: Any, experiment: Experiment, command: list[str] | Non
 def _named(systems: Any, sets: Mapping[str, LanguageSet]) -> dict[str, Any]:
     if isinstance(systems, Mapping):
         by_language = any(_is_among(str(key), sets) for key in systems)
-        return {"system": systems} if by_language else {str(name): _as_path(one) for name, one in systems.items()}
+        # In a run as ranx has it, each query holds its documents' scores.
+        by_query = all(
+            isinstance(one, Mapping) and all(isinstance(x, Real) for x in one.values()) for one in systems.values()
+        )
+        if by_language or by_query:
+            return {"system": systems}
+        return {str(name): _as_path(one) for name, one in systems.items()}
     listed = systems if isinstance(systems, list | tuple) else [systems]
     if not listed:
         raise BadInput("there is nothing to score")
     if not all(isinstance(one, str | Path) for one in listed):
         return {"system": systems}
     paths = [Path(one).expanduser() for one in listed]
-    endings = (".zip", ".json", ".parquet", *SUFFIXES)
+    endings = (".zip", *SUFFIXES)
     names = [path.stem if path.suffix in endings and not path.is_dir() else path.resolve().name for path in paths]
     return {name if names.count(name) == 1 else str(path): path for name, path in zip(names, paths, strict=True)}
 
@@ -59,16 +63,13 @@ def _as_path(source: Any) -> Any:
     return Path(source).expanduser() if isinstance(source, str | Path) else source
 
 
-def _outcome(cell: Cell, subset: LanguageSet, answers: Sequence[Answer]) -> Outcome:
-    scores = [np.array(answer) for answer in answers if isinstance(answer, list)]
-    rankings = list(map(rank_candidates, subset.items, scores)) or [one for one in answers if isinstance(one, tuple)]
+def _outcome(cell: Cell, subset: LanguageSet, answers: Answers) -> Outcome:
+    scores = [
+        as_stored([by_name[name] for name in item.candidates])
+        for item, by_name in zip(subset.items, answers.scores, strict=False)
+    ]
+    rankings = answers.rankings or list(map(rank_candidates, subset.items, scores))
+    system = System(encoder=f"predictions#{answers.digest}")
     return Outcome(
-        cell,
-        subset.language,
-        OK,
-        subset.items,
-        rankings,
-        [row.astype(np.float32) for row in scores],
-        seen=[False] * len(rankings),
-        system=System(encoder=f"predictions#{digest(answers, 8)}"),
+        cell, subset.language, OK, subset.items, rankings, scores, seen=[False] * len(rankings), system=system
     )

@@ -37,11 +37,12 @@ class Supplies(Protocol):
 
 
 class Remarks:
-    __slots__ = ("counts", "evidence", "notes", "odd", "outside")
+    __slots__ = ("counts", "evidence", "first_choice_only", "notes", "odd", "outside")
 
     def __init__(self) -> None:
         self.counts: dict[str, bool] = {}
         self.notes: list[str] = []
+        self.first_choice_only = False
         self.evidence: list[Evidence] = []
         self.odd: list[Text | Picture] = []
         """Inputs that the encoder cut short, or lacks."""
@@ -51,12 +52,13 @@ class Remarks:
     def add(self, other: "Remarks") -> None:
         self.counts |= other.counts
         self.notes += other.notes
+        self.first_choice_only |= other.first_choice_only
         self.evidence += other.evidence
         self.odd += other.odd
         self.outside += other.outside
 
     def __bool__(self) -> bool:
-        return bool(self.counts or self.notes or self.evidence or self.odd or self.outside)
+        return bool(self.counts or self.notes or self.evidence or self.odd or self.outside or self.first_choice_only)
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,6 +166,10 @@ class Context:
     def count(self, what: str, applies: bool) -> None:
         """Gives the line 'WHAT 7 of 12 items' under the table."""
         self.remarks.counts[what] = applies
+
+    def first_choice_only(self) -> None:
+        """Says that the order below the best picture means nothing, so the row gets no MRR."""
+        self.remarks.first_choice_only = True
 
     def note(self, text: str) -> None:
         self.remarks.notes.append(text)

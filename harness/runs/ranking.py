@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from harness.data.benchmark import Item
 
 Scores = NDArray[np.float32]
+_LARGEST = 1e37
 
 
 def rank_candidates(item: Item, scores: Scores) -> tuple[str, ...]:
@@ -18,6 +19,21 @@ def rank_candidates(item: Item, scores: Scores) -> tuple[str, ...]:
     if len(set(score.values())) < len(names):
         names.sort(key=lambda name: hashlib.sha256(f"{item.phrase.text}\t{name}".encode()).digest())
     return tuple(sorted(names, key=score.__getitem__, reverse=True))
+
+
+def as_stored(scores: ArrayLike, noise: float = 0) -> Scores:
+    """In float32 and finite, yet in the same order. Only scores that differ by at most `noise`, relatively, may tie."""
+    exact = np.asarray(scores, np.float64)
+    finite = exact[np.isfinite(exact)].clip(-_LARGEST, _LARGEST)
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
+    spread = (high - low) or 1
+    distinct, places = np.unique(exact, return_inverse=True)
+    stored = distinct.clip(low - spread, high + spread).astype(np.float32)
+    for n in range(1, len(distinct)):
+        is_noise = noise and distinct[n] - distinct[n - 1] <= noise * np.abs(finite).max()
+        if stored[n] <= stored[n - 1]:
+            stored[n] = stored[n - 1] if is_noise else np.nextafter(stored[n - 1], np.float32(np.inf))
+    return np.asarray(stored[places])
 
 
 def z_scores(scores: ArrayLike) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""Unpacking zip archives from elsewhere."""
+"""Compressed files from elsewhere: their limits, and unpacking zips."""
 
 import shutil
 import zipfile
@@ -6,12 +6,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from harness.common.errors import BadInput, Failure
 from harness.data.benchmark import escapes
 
 MAX_UNPACKED_BYTES = 100 * 10**9
 MAX_MEMBERS = 200_000
+MAX_EXPANSION = 100
+_ALWAYS_HARMLESS = 10_000_000
 
 
 @contextmanager
@@ -41,3 +44,18 @@ def unpack(path: Path, folder: Path) -> None:
         if needed > shutil.disk_usage(folder).free:
             raise Failure(f"{path} needs {needed / 1e9:.1f} GB in {folder.parent}; free some, or use --cache")
         archive.extractall(folder, members)
+
+
+def check_expansion(name: object, packed: int, unpacked: int) -> None:
+    """Real scores and vectors hardly compress, so a small file that claims very many is no use of ours."""
+    if unpacked > max(_ALWAYS_HARMLESS, MAX_EXPANSION * packed):
+        raise BadInput(f"{name} unpacks to more than the limit of {MAX_EXPANSION} times its size")
+
+
+def check_parquet(name: object, file: Path | IO[bytes], size: int) -> None:
+    import pyarrow.parquet
+
+    metadata = pyarrow.parquet.read_metadata(file)
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    values = sum(group.column(number).num_values for group in groups for number in range(group.num_columns))
+    check_expansion(name, size, max(values, sum(group.total_byte_size for group in groups)))

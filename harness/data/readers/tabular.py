@@ -63,12 +63,16 @@ def decode(name: str, data: bytes) -> str:
     return text
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         check_size(str(path), path.stat().st_size)
-        return decode(str(path), path.read_bytes())
+        return path.read_bytes()
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_text(path: Path) -> str:
+    return decode(str(path), read_bytes(path))
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -79,7 +83,11 @@ def check_shape(name: str, text: str) -> None:
     """By counting alone, since a small zip can hold millions of lines."""
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise BadInput(f"{name} has more lines than the limit of {MAX_LINES:,}")
-    if max(map(text.count, "\t;,")) > MAX_CELLS:
+    check_cells(name, max(map(text.count, "\t;,")))
+
+
+def check_cells(name: str, count: int) -> None:
+    if count > MAX_CELLS:
         raise BadInput(f"{name} has more cells than the limit of {MAX_CELLS:,}")
 
 
@@ -175,7 +183,7 @@ def read_columns(path: Path, columns: Mapping[str, Collection[str]]) -> Iterator
         for column, cell in zip(order, row.cells, strict=False):
             if column in columns and _LEFT_BY_A_SPREADSHEET.fullmatch(cell):
                 raise row.error(f"'{cell}' is a spreadsheet's error or placeholder, not a {column}; fill it in")
-        yield row, dict(zip(order, map(_unguarded, row.cells), strict=False))
+        yield row, dict(zip(order, map(unguarded, row.cells), strict=False))
 
 
 def _order(header: Row, columns: Mapping[str, Collection[str]]) -> list[str]:
@@ -221,6 +229,6 @@ def _guarded(cell: str) -> str:
     return printable(f"'{cell}" if _FORMULA.match(cell) else cell)
 
 
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
     """Undo the apostrophe of `format_rows`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

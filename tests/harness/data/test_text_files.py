@@ -14,7 +14,7 @@ from harness import BadInput
 from harness.data.benchmark import Selection
 from harness.data.readers import tabular
 from harness.data.readers.folder import read_folder
-from harness.data.readers.predictions import checked_rankings, read_submission
+from harness.data.readers.systems import read_system
 from harness.data.readers.translations import format_translations, read_translations
 from harness.methods.senses.glossary import read_glossary
 from tests.support.colours import Colours, read_lines, write_lines
@@ -73,7 +73,7 @@ def read_everything(folder, save):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(save(rows, HEADERS[name]).encode())
     subset = read_folder(folder, None, Selection()).sets["it"]
-    rankings = checked_rankings(read_submission(folder, ["it"])["it"], subset)
+    rankings = read_system(folder, "mine", {"it": subset})["it"].rankings
     return subset.items, rankings, read_translations(folder / "t"), read_glossary(folder / "g")
 
 
