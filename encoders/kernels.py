@@ -78,15 +78,30 @@ class FasterFunctions(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
-# A perceptron's first layer and the activation that follows it, in transformers, timm, open_clip and BERT.
-_PERCEPTRONS = (("fc1", "activation_fn"), ("fc1", "act"), ("c_fc", "gelu"), ("dense", "intermediate_act_fn"))
+# The classes that are known to activate all of their first layer's output and nothing else, with the names of the two.
+# Others have the same names and do not: timm's GluMlp activates half of it.
+_PERCEPTRONS = {
+    **dict.fromkeys(("CLIPMLP", "SiglipMLP", "Siglip2MLP", "MetaClip2MLP"), ("fc1", "activation_fn")),
+    **dict.fromkeys(
+        ("BertIntermediate", "RobertaIntermediate", "XLMRobertaIntermediate"), ("dense", "intermediate_act_fn")
+    ),
+    "Mlp": ("fc1", "act"),
+}
+_LIBRARIES = ("transformers.models.", "timm.layers.mlp")
+
+
+def _perceptron_names(module: torch.nn.Module) -> tuple[str, str] | None:
+    if type(module) is torch.nn.Sequential:  # As open_clip builds them.
+        return ("c_fc", "gelu") if [name for name, _ in module.named_children()][:2] == ["c_fc", "gelu"] else None
+    return _PERCEPTRONS.get(type(module).__name__) if type(module).__module__.startswith(_LIBRARIES) else None
 
 
 def fused(model: Any) -> Any:
     """Joins each perceptron's first layer with its activation, which is recognised by what it computes."""
-    probe = torch.linspace(-4, 4, 33)
+    probe = torch.cat([torch.linspace(-4, 4, 33), torch.tensor([-100.0, 100.0])])
     for parent in list(model.modules()):
-        for first, second in _PERCEPTRONS:
+        if names := _perceptron_names(parent):
+            first, second = names
             layer, activation = getattr(parent, first, None), getattr(parent, second, None)
             if type(layer) is not torch.nn.Linear or not isinstance(activation, torch.nn.Module):
                 continue

@@ -30,6 +30,7 @@ _USUAL_FILES = (
 
 def _weights_file(folder: Path) -> Path:
     files = sorted(file for file in folder.iterdir() if file.suffix in (".safetensors", ".bin", ".pth", ".pt"))
+    files = [file for file in files if not file.name.startswith("._")]  # A Mac's notes on a copied file.
     usual = [file for name in _USUAL_FILES for file in files if file.match(name)]
     if not files:
         raise ValueError(f"{folder} holds no weights")

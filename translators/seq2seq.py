@@ -10,6 +10,7 @@ from translators.protocol import Hypothesis
 from translators.routes import Hop
 
 MAX_OUTPUT_TOKENS = 128
+_PATIENCE = 2
 
 
 class Family(Protocol):
@@ -53,27 +54,34 @@ class Seq2Seq:
         tokenizer = self._tokenizer
         inputs = [self._family.encode(tokenizer, text, hop) for text in texts]
         prefix = self._family.prefix(tokenizer, hop)
+        beam = max(beam, hop.n_best)
         results = self._model.translate_batch(
             [tokenizer.convert_ids_to_tokens(ids) for ids in inputs],
             target_prefix=[prefix] * len(texts) if prefix else None,
-            beam_size=max(beam, hop.n_best),
-            num_hypotheses=hop.n_best,
+            beam_size=beam,
+            # By default the search ends once `beam` hypotheses have, however poor. Without a length penalty it waits
+            # for the leading one, so we divide by the length afterwards, and keep more hypotheses to choose from.
+            length_penalty=0,
+            patience=_PATIENCE if beam > 1 else 1,
+            num_hypotheses=_PATIENCE * beam if beam > 1 else 1,
             max_decoding_length=MAX_OUTPUT_TOKENS,
             return_scores=True,
         )
         return [
             # Models invent text for an empty input, which an earlier hop can leave.
-            self._hypotheses(text, ids, result, len(prefix)) if text.strip() else [Hypothesis("")]
+            self._hypotheses(text, ids, result, len(prefix))[: hop.n_best] if text.strip() else [Hypothesis("")]
             for text, ids, result in zip(texts, inputs, results, strict=True)
         ]
 
     def _hypotheses(self, source: str, ids: list[int], result: Any, prefix_length: int) -> list[Hypothesis]:
         input_flags = (flags.UNKNOWN_TOKENS,) if self._tokenizer.unk_token_id in ids else ()
         hypotheses = []
-        for tokens, score in zip(result.hypotheses, result.scores, strict=True):
+        # The end token counts too.
+        means = [score / (len(tokens) + 1) for tokens, score in zip(result.hypotheses, result.scores, strict=True)]
+        for tokens, score in sorted(zip(result.hypotheses, means, strict=True), key=lambda pair: -pair[1]):
             output_ids = self._tokenizer.convert_tokens_to_ids(tokens[prefix_length:])
             text = self._tokenizer.decode(output_ids, skip_special_tokens=True)
             runaway = len(tokens) >= MAX_OUTPUT_TOKENS or flags.outgrew(source, text)
-            weight = math.exp(score - result.scores[0])
+            weight = math.exp(score - max(means))
             hypotheses.append(Hypothesis(text, weight, input_flags + (flags.RUNAWAY,) * runaway))
         return hypotheses

@@ -23,6 +23,43 @@ _DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
 _ACTIVATIONS = ("quick_gelu", "gelu", "gelu_pytorch_tanh")
 _PROCESSORS = ("CLIPImageProcessor", "CLIPFeatureExtractor", "SiglipImageProcessor")
 _FILTERS = {2: "bilinear", 3: "bicubic"}
+# Keys that are obeyed here, or that are known to change no vector. With any other, transformers runs the model.
+_CONFIG_KEYS = frozenset(
+    """
+    text_config vision_config text_config_dict vision_config_dict model_type architectures projection_dim
+    projection_size hidden_size intermediate_size num_hidden_layers num_attention_heads hidden_act layer_norm_eps
+    vocab_size max_position_embeddings image_size patch_size num_channels vision_use_head bos_token_id eos_token_id
+    pad_token_id dropout attention_dropout initializer_range initializer_factor logit_scale_init_value dtype
+    torch_dtype transformers_version _name_or_path _commit_hash _attn_implementation_autoset gradient_checkpointing
+    """.split()
+)
+# Older versions of transformers wrote out these, which are for generation, for other heads or for export.
+_UNUSED_KEYS = frozenset(
+    """
+    bad_words_ids begin_suppress_tokens decoder_start_token_id diversity_penalty do_sample early_stopping
+    encoder_no_repeat_ngram_size exponential_decay_length_penalty forced_bos_token_id forced_eos_token_id
+    length_penalty max_length min_length no_repeat_ngram_size num_beam_groups num_beams num_return_sequences
+    output_scores prefix remove_invalid_values repetition_penalty return_dict_in_generate sep_token_id suppress_tokens
+    temperature top_k top_p typical_p finetuning_task id2label label2id problem_type task_specific_params
+    tokenizer_class output_attentions output_hidden_states return_dict torchscript use_bfloat16 tf_legacy_loss
+    chunk_size_feed_forward tie_word_embeddings tie_encoder_decoder
+    """.split()
+)
+# These change nothing while they are false or empty.
+_SWITCHED_OFF_KEYS = frozenset(
+    ("add_cross_attention", "cross_attention_hidden_size", "is_decoder", "is_encoder_decoder", "pruned_heads")
+)
+_PROCESSOR_KEYS = frozenset(
+    """
+    image_processor_type feature_extractor_type processor_class size crop_size resample image_mean image_std
+    rescale_factor do_resize do_rescale do_normalize do_center_crop do_convert_rgb
+    """.split()
+)
+
+
+def _has_only_known_keys(config: dict[str, Any]) -> bool:
+    others = config.keys() - _CONFIG_KEYS - _UNUSED_KEYS
+    return all(key in _SWITCHED_OFF_KEYS and not config[key] for key in others)
 
 
 @dataclass(frozen=True)
@@ -38,10 +75,12 @@ class Shape:
     def read(cls, folder: Path, side: str) -> "Shape | None":
         config = read_json(folder / "config.json")
         defaults = _DEFAULTS.get((config.get("model_type", ""), side))
-        if not defaults or config.keys() & {"quantization_config", "transformers_weights"} or not weight_files(folder):
+        if not defaults or not _has_only_known_keys(config) or not weight_files(folder):
             return None
         # Old CLIP configs have both, and then this one counts.
         own = defaults | (config.get(f"{side}_config_dict") or config.get(f"{side}_config") or {})
+        if not _has_only_known_keys(own) or ("eos_token_id" in defaults and not isinstance(own["eos_token_id"], int)):
+            return None
         if own["hidden_act"] not in _ACTIVATIONS or not own.get("vision_use_head", True):
             return None
         sizes = own["num_hidden_layers"], own["num_attention_heads"]
@@ -75,9 +114,10 @@ class Preprocessing:
             folder / "preprocessor_config.json"
         )
         kind = str(given.get("image_processor_type") or given.get("feature_extractor_type")).removesuffix("Fast")
-        usual = all(given.get(step, True) for step in ("do_resize", "do_rescale", "do_normalize")) and not given.get(
-            "do_pad"
-        )
+        unknown = {key: value for key, value in given.items() if key not in _PROCESSOR_KEYS and value is not None}
+        # Some versions of transformers write out the layout that they use anyway.
+        usual = unknown in ({}, {"data_format": "channels_first"})
+        usual = usual and all(given.get(step, True) for step in ("do_resize", "do_rescale", "do_normalize"))
         lists = [given.get("image_mean"), given.get("image_std")]
         if kind not in _PROCESSORS or not usual or given.get("resample") not in _FILTERS:
             return None

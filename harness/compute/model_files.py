@@ -68,13 +68,14 @@ class Model:
 
     def _local(self, cache: Path) -> Snapshot:
         digests = file_digests(Path(self.location), cache)
-        # Checkpoints of format 1 pin their base by the digest of these files alone.
+        # Checkpoints of format 1 pin their base by the digest of one of these sets of files.
+        visible = {name: value for name, value in digests.items() if not Path(name).name.startswith(".")}
         core = {
             name: value
-            for name, value in digests.items()
+            for name, value in visible.items()
             if name.endswith(SMALL_FILES + WEIGHT_FILES) and not name.startswith("checkpoint-")
         }
-        if self.revision not in ("main", digest(digests, 40), digest(core, 40)):
+        if self.revision not in ("main", *(digest(files, 40) for files in (digests, visible, core))):
             raise Failure(f"{self.location} has changed since something was trained on top of it")
         return Snapshot(Path(self.location), digest(digests, 40), "folder")
 
@@ -127,5 +128,5 @@ def _loadable_files(folder: Path) -> Iterator[Path]:
             for name in folders
             if not name.startswith((".", "checkpoint-")) and Path(parent, name).resolve() not in visited
         ]
-        files = (Path(parent, name) for name in names if not name.startswith("."))
+        files = (Path(parent, name) for name in names if name[0] != "." or name.endswith(WEIGHT_FILES))
         yield from (file for file in files if file.suffix.lower() not in _FOR_PEOPLE and file.is_file())

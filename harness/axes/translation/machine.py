@@ -156,7 +156,7 @@ class Machine(Source):
         identity = converter | {"family": self._family, "tokenizer": tokenizer.revision}
         return Translate(
             model.location,
-            identity | versions("transformers"),
+            identity | {"search": 2} | versions("transformers"),
             self._family,
             weights.folder,
             converted,

@@ -15,8 +15,8 @@ from translators.spelling import fold
 _ICON_WIDTH = 60
 _MOST_TITLES = 50
 _QUALIFIER = re.compile(r"\s*\(.*\)$")
-# A full stop after a capital, or before a small letter, is more likely an abbreviation's.
-_SENTENCE_END = re.compile(r"(?<=[^\sA-Z][.!?؟。])\s+(?![a-zà-ÿ0-9])")
+# A full stop after a capital or a word like St, before a small letter, or at a bracket, ends an abbreviation.
+_SENTENCE_END = re.compile(r"(?<=[^\sA-Z][.!?؟。])(?<!\b[A-Z][a-z]\.)\s+(?![a-zà-ÿ0-9(\[])(?![^(]*\))")
 
 
 class Zim:

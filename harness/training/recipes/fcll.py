@@ -1,7 +1,7 @@
 """FCLL: training on senses, with a word's other senses as its hard negatives."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -105,10 +105,10 @@ class _Network(Learner):
         self._of_word: dict[str, list[Example]] = defaultdict(list)
         for example in train:
             self._of_word[meanings[example.item.phrase].word].append(example)
-        self._kept_picture = lru_cache(PICTURES_IN_MEMORY)(
-            lambda one: self.towers.pictures([one.pixels(self.towers.prepare)])
+        self._kept_picture = _kept(
+            PICTURES_IN_MEMORY, lambda one: self.towers.pictures([one.pixels(self.towers.prepare)]), self
         )
-        self._kept_text = lru_cache(16 * PICTURES_IN_MEMORY)(lambda text: self.towers.texts([text]))
+        self._kept_text = _kept(16 * PICTURES_IN_MEMORY, lambda text: self.towers.texts([text]), self)
 
     def _rows(self, step: Sequence[Example], world: World) -> list[Example]:
         """This process's share of the step, joined by the other pictures of its words."""
@@ -173,6 +173,17 @@ class _Network(Learner):
         save_file({name: tensor.cpu() for name, tensor in self.heads.state_dict().items()}, folder / HEADS_FILE)
         if not self._frozen:
             self.towers.save(folder / TOWERS_FOLDER)
+
+
+def _kept(count: int, encode: Callable[[Any], Any], network: _Network) -> Callable[[Any], Any]:
+    """In float32, since the development score reads the same states outside mixed precision."""
+
+    @lru_cache(count)
+    def kept(value: Any) -> Any:
+        with torch.autocast(network.towers.model.device.type, enabled=False):
+            return encode(value)
+
+    return kept
 
 
 def _any_word(gloss: str) -> str:
