@@ -136,7 +136,7 @@ def _open(file: io.BufferedIOBase) -> ImageFile.ImageFile:
     start, formats = file.read(4096), _FORMATS
     file.seek(0)
     if start[4:11] in _HEIF_BRANDS and b"avif" not in start[:64]:
-        from pillow_heif import register_heif_opener
+        from pi_heif import register_heif_opener
 
         register_heif_opener()
         formats = ("HEIF",)

@@ -11,7 +11,7 @@ from harness.common.errors import BadInput, counted, listing
 from harness.common.text import digest, visible
 from harness.compute.store.digests import Digests
 from harness.data.benchmark import Benchmark, LanguageSet
-from harness.data.pictures import Picture
+from harness.data.pictures import DECODING_VERSION, Picture
 
 Inventory = Mapping[str, Picture]
 """By candidate name."""
@@ -64,7 +64,7 @@ def unreadable(problems: Sequence[str]) -> BadInput:
 
 def fingerprint(stats: Mapping[str, os.stat_result], cache: Path) -> dict[str, str]:
     """Digests by path. One is remembered only once its picture has passed the check."""
-    digests = Digests(cache, "picture", stats)
+    digests = Digests(cache, f"picture v{DECODING_VERSION}", stats)
     if digests.unknown:
         from harness.data.decoding import problem
 

@@ -10,7 +10,7 @@ from harness.common.errors import Failure
 from harness.common.files import staged_file
 from harness.compute.store.shelf import label_folder
 
-DECODING_VERSION = 2
+DECODING_VERSION = 3
 """Raise it with any change to what `decoding.decode` returns."""
 
 

@@ -40,14 +40,12 @@ def saved(image, kind, **options):
 
 
 def test_heic_svg_and_large_metadata():
-    import pillow_heif
-
     flat, history = Image.new("RGB", (64, 64), ORANGE), PngImagePlugin.PngInfo()
     history.add_itxt("XML:com.adobe.xmp", " " * 3_000_000, zip=True)
-    pillow_heif.from_pillow(flat).save(heic := io.BytesIO(), quality=95)
+    heic = (processes.ROOT / "tests" / "support" / "orange.heic").read_bytes()
     svg = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">{}</svg>'
     drawing = svg.format(f'<rect width="9" height="9" fill="rgb{ORANGE}"/>').encode()
-    for content in (heic.getvalue(), drawing, saved(flat, "PNG", pnginfo=history)):
+    for content in (heic, drawing, saved(flat, "PNG", pnginfo=history)):
         assert centre(content) == pytest.approx(ORANGE, abs=6)
     with pytest.raises(Unreadable, match="links to another file"):
         centre(svg.format('<image href="other.png"/>').encode())
