@@ -37,7 +37,7 @@ def grid(
     """The leaderboard of every translator, encoder and method, with the columns of leaderboard.csv.
 
     Each of those is a name or an object of your own. `options` are `split`, `languages`, `limit`, `half`, `cache`,
-    `device`, `precision` and `workers`. A run folder is written only to `out`.
+    `device`, `precision`, `workers` and `trust`. A run folder is written only to `out`.
     """
     folder = _destination(out)
     return _finish(
@@ -64,7 +64,7 @@ def rerun(run: Location, *, out: Location | None = None, **options: Any) -> pd.D
     from harness.experiment.config import GridConfig, read_config
 
     folder, earlier = _destination(out), run_folder.read(Path(run))
-    new = run_grid(Experiment(**read_config(again.config_in(Path(run)), GridConfig) | options))
+    new = run_grid(Experiment(**read_config(again.config_in(Path(run)), GridConfig, options)))
     frame, verdict = _finish(new, folder), again.verdict(earlier, new)
     frame.attrs = {**frame.attrs, "matches": verdict.matches, "verdict": "\n".join(verdict.lines)}
     return frame

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.axes import names
 from harness.axes.names import Aliases, Part
-from harness.axes.plugins import PY_LOCATION
+from harness.axes.plugins import PY_LOCATION, could_be_a_path
 from harness.common.errors import BadInput
 
 _ALWAYS_A_PATH = ("file", "gloss", "prompts", "prior", "wordnet", "trained", "learned", "vectors", "scores")
@@ -17,9 +17,7 @@ _OPTIONS_WITH_A_NAME = ("pictures", "en", "others")
 
 def anchored_aliases(values: Iterable[str], aliases: Aliases, home: Path) -> dict[str, tuple[Part, ...]]:
     """A part with a path keeps its spelling in the tables, and becomes an alias of the whole path."""
-    used = (
-        part.without("weight", "pool") for value in values for one in names.sweep(value) for part in names.parse(one)
-    )
+    used = (part.without("weight", "pool") for value in names.sweep_all(values) for part in names.parse(value))
     found = {str(part): (moved,) for part in used if (moved := _anchored(part, home)) != part}
     return found | {name: tuple(_anchored(part, home) for part in parts) for name, parts in aliases.items()}
 
@@ -27,7 +25,9 @@ def anchored_aliases(values: Iterable[str], aliases: Aliases, home: Path) -> dic
 def _anchored(part: Part, home: Path) -> Part:
     options, location = dict(part.options), part.location
     if location and part.name == "py" and (match := PY_LOCATION.fullmatch(location)):
-        location = beside(home, match["file"], always_a_path=True) + location[match.end("file") :]
+        first = [_if_it_exists(home, match["location"])] if match["location"] else []
+        location = ":".join([beside(home, match["file"], always_a_path=True), match["name"], *first])
+        options = {key: _if_it_exists(home, x) if could_be_a_path(x) else x for key, x in options.items()}
     elif location and "url" not in options:
         location = beside(home, location, part.name in _ALWAYS_A_PATH)
     for key, value in options.items():
@@ -37,6 +37,19 @@ def _anchored(part: Part, home: Path) -> Part:
         elif key in _OPTIONS_WITH_A_NAME and colon:
             options[key] = f"{family}:{beside(home, place)}"
     return Part(part.name, location, tuple(options.items()))
+
+
+def _if_it_exists(home: Path, value: str) -> str:
+    return beside(home, value) if os.path.exists(home / Path(value).expanduser()) else value  # noqa: PTH110
+
+
+def paths_in(values: Iterable[str], aliases: Aliases) -> list[str]:
+    """The files and folders that these names stand on."""
+    parts = [part for own in anchored_aliases(values, aliases, Path()).values() for part in own]
+    places = [text for part in parts for text in (part.location or "", *dict(part.options).values())]
+    for match in filter(None, map(PY_LOCATION.fullmatch, list(places))):
+        places += [match["file"], match["location"] or ""]
+    return sorted({place for place in places if Path(place).is_absolute() and os.path.exists(place)})  # noqa: PTH110
 
 
 def beside(home: Path, location: str, always_a_path: bool = False) -> str:

@@ -18,10 +18,11 @@ from harness.common.files import write_text
 from harness.compute.model_files import Model
 from harness.methods.protocol import Method
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE = "checkpoint.json"
 ADAPTER_FILE = "adapter.safetensors"
 TOWERS_FOLDER = "towers"
+PICTURES_FILE = "pictures.safetensors"
 
 
 class Epoch(BaseModel):
@@ -60,6 +61,8 @@ class Checkpoint(BaseModel):
     trained_on: list[str]
     selected_on: list[str]
     """These two hold the marks of phrases, not the phrases."""
+    pictures: int = 0
+    """How many pictures it was taught the meaning of. Their sketches lie beside the weights; format 1 has none."""
 
     @classmethod
     def read(cls, folder: Path) -> "Checkpoint":
@@ -97,10 +100,16 @@ class Checkpoint(BaseModel):
             say(f"{folder} has not finished training; using its best epoch so far, {self.best_epoch}.", "yellow")
         return weights
 
+    def seen_pictures(self, folder: Path) -> Path | None:
+        file = folder.absolute() / self.weights_name / PICTURES_FILE
+        if self.pictures and not file.is_file():
+            raise BadInput(f"{folder} lacks {self.weights_name}/{PICTURES_FILE}, which says what it was trained on")
+        return file if self.pictures else None
+
     def encoder(self, folder: Path) -> Dual:
         if self.recipe not in _ENCODERS:
             raise BadInput(f"{folder} holds a method, not an encoder; use it as -m learned:{folder}")
-        return replace(_ENCODERS[self.recipe](self, folder), seen=self.seen)
+        return replace(_ENCODERS[self.recipe](self, folder), seen=self.seen, seen_pictures=self.seen_pictures(folder))
 
 
 def learned(dir: Path) -> Method:
@@ -136,7 +145,7 @@ def _fcll(checkpoint: Checkpoint, folder: Path) -> Method:
     towers = (
         checkpoint.base[0].tower(folder).model if checkpoint.base else Model(str(weights / TOWERS_FOLDER), local=True)
     )
-    return Fcll(weights, towers, checkpoint.seen)
+    return Fcll(weights, towers, checkpoint.seen, checkpoint.seen_pictures(folder))
 
 
 # What each recipe's checkpoint becomes.

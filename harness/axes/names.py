@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 from harness.common.errors import BadInput, unknown
 
-MAX_SWEEP = 10_000
+MAX_ROWS = 10_000
 _SWEPT = re.compile(r"(?<=,)([^,+=]+=)([^,+]*\|[^,+]*)")
 
 
@@ -91,11 +91,15 @@ def _parse_part(text: str, value: str) -> Part:
     return Part(name.strip(), location.strip() or None, tuple(sorted(options.items())))
 
 
+def is_sweep(value: str) -> bool:
+    return bool(_SWEPT.search(value))
+
+
 def sweep(value: str) -> list[str]:
     """`a,x=1|2` is `a,x=1` and `a,x=2`. Several sweeps multiply."""
     choices = [[choice.strip() for choice in match[2].split("|")] for match in _SWEPT.finditer(value)]
-    if math.prod(map(len, choices)) > MAX_SWEEP:
-        raise BadInput(f"'{value[:60]}' sweeps more than the limit of {MAX_SWEEP:,} settings")
+    if math.prod(map(len, choices)) > MAX_ROWS:
+        raise BadInput(f"'{value[:60]}' sweeps more than the limit of {MAX_ROWS:,} settings")
 
     def spelt(chosen: list[str]) -> str:
         return _SWEPT.sub(lambda match: match[1] + chosen.pop(0), value)
@@ -103,7 +107,21 @@ def sweep(value: str) -> list[str]:
     return [spelt(list(chosen)) for chosen in product(*choices)]
 
 
-def weighted_sum(signatures: Sequence[str], weights: Sequence[float]) -> str:
-    """For a signature. Equal weights are not shown."""
+def sweep_all(values: Iterable[str]) -> list[str]:
+    found: list[str] = []
+    for value in values:
+        found += sweep(value)
+        check_row_count(len(found))
+    return found
+
+
+def check_row_count(count: int) -> None:
+    if count > MAX_ROWS:
+        raise BadInput(f"these names make {count:,} rows or more, past the limit of {MAX_ROWS:,}")
+
+
+def weighted_sum(signatures: Sequence[str], weights: Sequence[float], ordered: bool = False) -> str:
+    """For a signature. Equal weights are not shown, and the order only where it decides something."""
     shares = [f"{weight / sum(weights):.12g}*" if len(set(weights)) > 1 else "" for weight in weights]
-    return "+".join(share + signature for share, signature in zip(shares, signatures, strict=True))
+    terms = [share + signature for share, signature in zip(shares, signatures, strict=True)]
+    return "+".join(terms if ordered else sorted(terms))

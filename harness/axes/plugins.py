@@ -1,19 +1,19 @@
 """Users' own translators, encoders and methods: objects, entry points and `py:` files."""
 
-import hashlib
 import inspect
+import os
 import re
-import sys
 from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from harness.axes.names import Part
 from harness.axes.options import Factory, arguments_for
+from harness.axes.plugin_modules import code_digest, import_file
 from harness.common.errors import BadInput, explained, unknown
 from harness.common.text import digest
+from harness.compute.store.digests import file_digest
 from harness.runs.results import UNVERSIONED
 
 PY_LOCATION = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)(:(?P<location>.+))?")
@@ -26,7 +26,7 @@ class Own:
     settings: str = ""
     """The location and the options that it was made with."""
     code: str | None = None
-    """The digest of its file, where that is what the user named."""
+    """The digest of its file and of those beside it that it imports, where that is what the user named."""
 
     @property
     def versioned(self) -> bool:
@@ -73,11 +73,12 @@ def from_file(part: Part) -> Own:
         raise BadInput(f"{path} does not exist")
     inner = replace(part, name=match["name"], location=match["location"])
     with explained(BadInput, f"'{part}' did not start"):
-        module = _module(path.resolve())
+        code = code_digest(path.resolve())
+        module = import_file(path.resolve(), code)
         if inner.name not in vars(module):
             raise unknown(f"class in {path}", inner.name, (n for n, v in vars(module).items() if isinstance(v, type)))
         thing = _call(vars(module)[inner.name], inner, typed=True)
-    return Own(str(part), thing, _settings(inner), module.__name__[-8:])
+    return Own(str(part), thing, _settings(inner), code)
 
 
 def _call(factory: Factory, part: Part, typed: bool) -> Any:
@@ -87,22 +88,20 @@ def _call(factory: Factory, part: Part, typed: bool) -> Any:
     return factory(*arguments, **keywords)
 
 
+def could_be_a_path(option: str) -> bool:
+    """`word=red` is no path, even beside a file called red."""
+    return bool(re.search(r"[/\\]|\.[A-Za-z]", option))
+
+
 def _settings(part: Part) -> str:
-    return str(part).removeprefix(part.name)
+    """The same wherever the run starts from, and another once a file that it names is edited."""
+    location = part.location and _by_content(part.location)
+    options = tuple((key, _by_content(value) if could_be_a_path(value) else value) for key, value in part.options)
+    return str(Part("", location, options))
 
 
-def _module(path: Path) -> ModuleType:
-    """Compiled here, since Python's bytecode cache misses an edit within the same second."""
-    source = path.read_bytes()
-    name = f"_vwsd_{digest(str(path), 8)}_{hashlib.sha256(source).hexdigest()[:8]}"
-    if name not in sys.modules:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
-        sys.modules[name] = module = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+def _by_content(value: str) -> str:
+    path = Path(value).expanduser()
+    if not os.path.exists(path):  # noqa: PTH110  Path.exists raises for a text that is too long to be a path.
+        return value
+    return f"file#{file_digest(path)[:12]}" if path.is_file() else str(path.resolve())

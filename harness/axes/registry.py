@@ -9,8 +9,11 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from harness.axes import names, plugins
 from harness.axes.names import Aliases, Part
 from harness.axes.plugins import Own
+from harness.axes.trust import UNTRUSTED
 from harness.common.errors import BadInput, unknown
 
+MAX_PARTS = 1000
+MAX_NESTING = 50
 One = TypeVar("One")
 Whole = TypeVar("Whole")
 Values = Any
@@ -33,6 +36,7 @@ class Registry(ABC, Generic[One, Whole]):
         self._aliases = {name: names.parse(value) for name, value in self.recipes.items()} | dict(aliases)
         self._objects: dict[str, Any] = {}
         self._built: dict[Part | int, One] = {}
+        self._building: list[Part] = []
 
     @abstractmethod
     def built_in(self) -> Mapping[str, Callable[[Part], One]]: ...
@@ -69,10 +73,14 @@ class Registry(ABC, Generic[One, Whole]):
 
     def expand(self, parts: Sequence[Part], inside: tuple[str, ...] = ()) -> list[tuple[Part, float]]:
         """Down to parts that are no aliases. Within its own definition, a name has its built-in meaning."""
-        found = []
+        if len(inside) > MAX_NESTING:
+            raise BadInput(f"'{inside[0]}' leads through more than the limit of {MAX_NESTING} names")
+        found: list[tuple[Part, float]] = []
         for part in parts:
+            if len(found) > MAX_PARTS:
+                raise BadInput(f"'{inside[-1] if inside else part}' is in a name past the limit of {MAX_PARTS:,} parts")
             bare, alias = part.without("weight"), part.without("weight", *self.options_of_any)
-            if alias.location is None and alias.name in set(self._aliases) - set(inside) and alias.options:
+            if alias.location is None and alias.name in self._aliases and alias.name not in inside and alias.options:
                 meaning = "+".join(map(str, self._aliases[alias.name]))
                 raise BadInput(
                     f"{alias.name} is only a name for {meaning}; write that out to set {alias.options[0][0]}="
@@ -90,10 +98,18 @@ class Registry(ABC, Generic[One, Whole]):
 
     def _one(self, part: Part) -> One:
         if part not in self._built:
-            self._built[part] = self._create(part)
+            if part in self._building or len(self._building) > MAX_NESTING:
+                raise BadInput(f"'{part}' is defined through itself, or past the limit of {MAX_NESTING} names")
+            self._building.append(part)
+            try:
+                self._built[part] = self._create(part)
+            finally:
+                self._building.pop()
         return self._built[part]
 
     def _create(self, part: Part) -> One:
+        if part.name == UNTRUSTED:
+            raise BadInput(part.location)
         if part.name in (built_in := self.built_in()):
             return built_in[part.name](part)
         if part.name == "py":
@@ -121,6 +137,7 @@ def named(values: Values) -> dict[str, Any]:
         for name, value in values.items():
             swept = names.sweep(value) if isinstance(value, str) else [value]
             found |= {name: value} if len(swept) == 1 else {one: one for one in swept}
+            names.check_row_count(len(found))
         return found
     for value in values if isinstance(values, list | tuple) else [values]:
         for one in names.sweep(value) if isinstance(value, str) else [value]:
@@ -128,4 +145,5 @@ def named(values: Values) -> dict[str, Any]:
             earlier = found.setdefault(name, one)
             if earlier is not one and not (isinstance(earlier, str) and isinstance(one, str)):
                 raise BadInput(f"two objects are both called '{name}'; pass a dict that names them")
+        names.check_row_count(len(found))
     return found

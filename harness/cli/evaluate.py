@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -37,6 +37,7 @@ def grid(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only list the cells, the downloads and the work.")
     ] = False,
+    trust: options.Trust = False,
 ) -> None:
     """Score every translator, encoder and method.
 
@@ -48,15 +49,14 @@ def grid(
     from harness.experiment.running import run_grid
     from harness.runs import folder as run_folder
 
-    settings: dict[str, Any] = {}
+    settings = options.given(data=data, split=split, languages=languages, limit=limit, half=half, out=out)
+    settings |= options.given(translators=translators, encoders=encoders, methods=methods, trust=trust)
+    settings |= options.given(cache=cache, precision=precision, device=device, workers=workers)
     earlier = run_folder.read(config) if config and config.is_dir() else None
     if config:
         from harness.experiment.config import GridConfig, read_config
 
-        settings = read_config(rerun.config_in(config) if earlier else config, GridConfig)
-    settings |= options.given(data=data, split=split, languages=languages, limit=limit, half=half, out=out)
-    settings |= options.given(translators=translators, encoders=encoders, methods=methods)
-    settings |= options.given(cache=cache, precision=precision, device=device, workers=workers)
+        settings = read_config(rerun.config_in(config) if earlier else config, GridConfig, settings)
     settings["slurm"] = settings.get("slurm", Slurm()) if slurm else None
     folder = run_folder.destination(settings.pop("out", None))
     if dry_run:

@@ -26,13 +26,14 @@ def rank(
     cache: options.Cache = None,
     precision: options.Precision = None,
     device: options.Device = None,
+    trust: options.Trust = False,
 ) -> None:
     """Rank some pictures for one phrase."""
     from harness.experiment.request import Experiment
     from harness.experiment.running import rank_phrase
     from harness.runs.status import succeeded
 
-    settings = options.given(translators=translators, encoders=encoders, methods=methods)
+    settings = options.given(translators=translators, encoders=encoders, methods=methods, trust=trust)
     settings |= options.given(cache=cache, precision=precision, device=device)
     outcomes = rank_phrase(Experiment(**settings), phrase, pictures, language, target)
     console = open_console()

@@ -51,6 +51,9 @@ Precision = Annotated[str | None, _text("--precision", metavar="fp32|bf16|fp16",
 Device = Annotated[
     str | None, _text("--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps. Default: the best one present.")
 ]
+Trust = Annotated[
+    bool, Option("--trust", help="Let a run folder or a checkpoint run the py: files and reach the url= that it names.")
+]
 Against = Annotated[
     str | None, _text("--against", metavar="ROW", help="The reference of the paired tests. Default: native.")
 ]

@@ -1,7 +1,7 @@
 """`train`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -58,13 +58,15 @@ def train(
     cache: options.Cache = None,
     precision: options.Precision = None,
     device: options.Device = None,
+    trust: options.Trust = False,
 ) -> None:
     """Train an encoder for -e trained:DIR, or a method for -m learned:DIR."""
     from harness.experiment.config import read_config
     from harness.training.settings import TrainConfig, run_training
 
-    settings: dict[str, Any] = read_config(config, TrainConfig) if config else {}
-    settings |= options.given(recipe=recipe, data=data, split=split, dev=dev, dev_split=dev_split, out=out)
+    settings = options.given(
+        trust=trust or None, recipe=recipe, data=data, split=split, dev=dev, dev_split=dev_split, out=out
+    )
     settings |= options.given(languages=languages, encoders=encoders, translators=translators, limit=limit, half=half)
     settings |= options.given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, dropout=dropout)
     settings |= options.given(freeze_pictures=freeze_pictures, text_model=text_model, picture_model=picture_model)
@@ -72,4 +74,4 @@ def train(
     settings |= options.given(
         methods=methods, freeze_towers=freeze_towers, depth=depth, width=width, collection=collection
     )
-    run_training(settings)
+    run_training(read_config(config, TrainConfig, settings) if config else settings)

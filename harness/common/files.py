@@ -27,6 +27,20 @@ def check_writable(folder: Path) -> None:
         raise BadInput(f"cannot write to {folder}: {nearest} is not a writable folder; choose another place")
 
 
+def is_occupied(folder: Path) -> bool:
+    """What a killed run left half-written does not count."""
+    return folder.exists() and any(not entry.name.startswith(PARTIAL) for entry in folder.iterdir())
+
+
+def walk_visible(folder: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """As os.walk, in order, without hidden entries, and through links that do not lead back."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        above = {path.resolve() for path in Path(parent).parents} | {real, *real.parents}
+        folders[:] = sorted(name for name in folders if name[0] != "." and (real / name).resolve() not in above)
+        yield Path(parent), folders, sorted(name for name in names if name[0] != ".")
+
+
 def _naming(path: Path, error: OSError) -> OSError:
     """A failed write names no file, or the temporary one."""
     named_elsewhere = error.filename and PARTIAL not in str(error.filename)

@@ -11,6 +11,7 @@ from translators import Phrase
 MAX_CANDIDATES = 1000
 MAX_PHRASE_CHARACTERS = 1000
 HALVES = ("a", "b")
+CONTEXT_HEADINGS = ("context", "contesto")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,17 @@ def checked_phrase(place: str, text: str, language: str, target: str | None) -> 
     if not (text := normalise(text, language)):
         raise BadInput(f"{place}: the phrase is empty")
     return Phrase(text, language, normalise(target or "", language) or None)
+
+
+def check_context_is_the_phrase(source: object, phrases: Sequence[Phrase]) -> None:
+    """A column called `context` may hold the whole phrase, or only the words beside the target."""
+    # The start of the target is enough, since a phrase may inflect it.
+    lacking = [p for p in phrases if p.target and p.target.casefold()[:3] not in p.text.casefold()]
+    if 2 * len(lacking) > len(phrases):
+        raise BadInput(
+            f"{source}: the context '{lacking[0].text}' lacks its word '{lacking[0].target}', as most do; "
+            "join the two, and call that 'phrase'"
+        )
 
 
 def check_candidates(place: str, names: Sequence[str]) -> None:

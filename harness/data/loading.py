@@ -10,7 +10,7 @@ from harness.common.errors import BadInput, unknown
 from harness.common.text import language_code
 from harness.data.benchmark import Benchmark, Selection
 from harness.data.readers import json_items
-from harness.data.readers.folder import has_benchmark, read_folder
+from harness.data.readers.folder import has_benchmark, read_folder, split_of_file, splits_in
 
 SAMPLE = Path(__file__).with_name("sample")
 OFFICIAL = ("semeval", "semeval-full")
@@ -44,13 +44,15 @@ def load(
         if path.is_dir() and (has_benchmark(path) or not _holds_dataset(path)):
             return read_folder(path, split, selection, usual_split)
         if path.is_file() and path.suffix in json_items.SUFFIXES:
-            return json_items.read_json(path, split or usual_split, selection)
+            return json_items.read_json(path, split, selection, usual_split)
         if path.is_file() and path.suffix != ".parquet":
             raise BadInput(f"{path} is a file; give the folder that holds the benchmark, or a JSON or Parquet file")
         is_hub_id = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(data)) and not path.parent.exists()
         if not path.exists() and not is_hub_id:
             hint = f" ({unknown('name', str(data), BUILT_IN)})" if len(path.parts) == 1 else ""
             raise BadInput(f"{path} does not exist{hint}")
+        if path.is_file() and splits_in(path):
+            split = split_of_file(path, split, usual_split)
     from harness.data.readers.datasets import read_dataset
 
     return read_dataset(data, split, selection, cache, usual_split)

@@ -19,7 +19,7 @@ def chosen(sets: Mapping[str, LanguageSet], selection: Selection, source: object
     if absent := [language for language in selection.languages if language not in available]:
         raise BadInput(f"{source} has no items in '{absent[0]}', only in {', '.join(available)}")
     every_item = [item for language in available for item in sets[language].items]
-    phrases = {id(item): _in_other_languages(item, group) for group in _parallel(every_item) for item in group}
+    phrases = {id(item): _in_other_languages(item, group) for group in parallel_groups(every_item) for item in group}
     heads = head_words(every_item) if selection.half else {}
     found = {}
     for language in in_task_order(selection.languages or available):
@@ -42,13 +42,13 @@ def head_words(items: Sequence[Item]) -> dict[Word, Word]:
             word = above[word]
         return word
 
-    for group in _parallel(items):
+    for group in parallel_groups(items):
         heads = {head(_word(item)) for item in group}
         above |= dict.fromkeys(heads, min(heads, key=lambda word: (order[word[0]], word[1])))
     return {word: head(word) for word in above}
 
 
-def _parallel(items: Sequence[Item]) -> Iterator[list[Item]]:
+def parallel_groups(items: Sequence[Item]) -> Iterator[list[Item]]:
     """Items of several languages that ask for one picture; without gold, that offer the same ones."""
     groups: dict[Hashable, list[Item]] = defaultdict(list)
     for item in items:

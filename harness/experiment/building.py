@@ -12,11 +12,11 @@ import numpy as np
 from harness.axes.encoding.space import Space
 from harness.axes.encoding.towers import Dual, Tower
 from harness.common.errors import BadInput, Failure, explained
-from harness.common.files import check_writable, staged_folder
+from harness.common.files import check_writable, is_occupied, staged_folder
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
 from harness.data.benchmark import MAX_CANDIDATES
-from harness.data.copies import Sketches, copies
+from harness.data.copies import Sketches, copy_pairs
 from harness.data.inventory import fingerprint
 from harness.data.pictures import Picture
 from harness.data.readers.sheet import Entry, read_sheet
@@ -24,6 +24,7 @@ from harness.methods.protocol import Vectors
 from translators import Phrase
 
 LOOK_ALIKE_MODEL = "facebook/dinov2-small"
+_SPARE_NEIGHBOURS = 50
 KINDS = ("other senses", "look-alikes", "random")
 
 
@@ -46,7 +47,7 @@ def build_benchmark(
 ) -> dict[str, Counter[str]]:
     """Returns, by language, the number of items and of each kind of distractor."""
     check_writable(out)
-    if out.exists() and any(out.iterdir()):
+    if is_occupied(out):
         raise BadInput(f"{out} is not empty; choose another --out")
     entries = read_sheet(sheet, languages, folder)
     digests = fingerprint({str(entry.picture): entry.picture.stat() for entry in entries}, engine.cache)
@@ -60,8 +61,9 @@ def build_benchmark(
     names = [f"{picture.digest[:16]}{Path(picture.path).suffix.lower()}" for picture in pictures]
     files: dict[str, list[str]] = defaultdict(list)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
+    chosen = {gold: chooser.candidates(gold) for gold in dict.fromkeys(golds)}
     for entry, gold in zip(entries, golds, strict=True):
-        phrase, (candidates, kinds) = entry.phrase, chooser.candidates(entry, gold)
+        phrase, (candidates, kinds) = entry.phrase, chosen[gold]
         cells = [_cell(phrase.target or ""), _cell(phrase.text), *(names[n] for n in candidates)]
         files[f"{phrase.language}.test.data.txt"].append("\t".join(cells))
         files[f"{phrase.language}.test.gold.txt"].append(names[gold])
@@ -80,43 +82,66 @@ def _cell(text: str) -> str:
 
 
 class _Chooser:
+    """Candidates by gold picture. So parallel items share theirs, and no language gets easier ones."""
+
     def __init__(
         self, entries: Sequence[Entry], golds: Sequence[int], pictures: Sequence[Picture], plan: Plan, engine: Engine
     ) -> None:
-        self._plan, task = plan, Sketches.create()
-        sketches = np.array([task.read(value) for value in engine.fill(task, pictures).values()])
-        self._copies = [set(np.flatnonzero(copies(sketch, sketches)).tolist()) for sketch in sketches]
+        self._plan, self._pictures, task = plan, pictures, Sketches.create()
+        self._sketches = np.array([task.read(value) for value in engine.fill(task, pictures).values()])
+        self._entries: dict[int, list[Entry]] = defaultdict(list)
         self._of_word: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._of_phrase: dict[Phrase, set[int]] = defaultdict(set)
         for entry, gold in zip(entries, golds, strict=True):
+            self._entries[gold].append(entry)
             self._of_word[_word(entry.phrase)].add(gold)
             self._of_phrase[_sense(entry.phrase)].add(gold)
-        self._vectors = _look_alike_vectors(pictures, plan.model, engine) if plan.look_alikes else None
+        self._nearest = _nearest(_look_alike_vectors(pictures, plan.model, engine), plan) if plan.look_alikes else None
 
-    def candidates(self, entry: Entry, gold: int) -> tuple[list[int], list[str]]:
-        plan, phrase = self._plan, entry.phrase
-        chance = random.Random(f"{plan.seed}|{phrase.language}|{phrase.text}|{gold}")
-        senses, everything = sorted(self._of_word[_word(phrase)]), range(len(self._copies))
-        nearest = (
-            [] if self._vectors is None else np.argsort(-self._vectors @ self._vectors[gold], kind="stable").tolist()
-        )
-        pools = chance.sample(senses, len(senses)), nearest, chance.sample(everything, len(everything))
+    def candidates(self, gold: int) -> tuple[list[int], list[str]]:
+        """The candidates, shuffled, and the kind of each distractor."""
+        phrases = [entry.phrase for entry in self._entries[gold]]
         # Another picture of the same phrase would be a second right answer.
-        barred = {copy for own in self._of_phrase[_sense(phrase)] for copy in self._copies[own]}
-        chosen, kinds = [gold], list[str]()
+        right = sorted({picture for phrase in phrases for picture in self._of_phrase[_sense(phrase)]})
+        senses = sorted({picture for phrase in phrases for picture in self._of_word[_word(phrase)]})
+        barred = set(right)
+        while True:
+            chance = random.Random(f"{self._plan.seed}|{self._pictures[gold].digest}")
+            distractors = self._draw(gold, senses, barred, chance)
+            # Comparing only those that were drawn keeps the work linear in the sheet's length.
+            drawn = [*right, *distractors]
+            repeats = {drawn[b] for a, b in copy_pairs(self._sketches[drawn]) if a < b and b >= len(right)}
+            if not repeats:
+                return chance.sample([gold, *distractors], self._plan.candidates), list(distractors.values())
+            barred |= repeats
+
+    def _draw(self, gold: int, senses: list[int], barred: set[int], chance: random.Random) -> dict[int, str]:
+        plan, count = self._plan, len(self._pictures)
+        nearest = [] if self._nearest is None else self._nearest[gold]
+        anything = chance.sample(range(count), min(count, plan.candidates + len(barred)))
+        pools = chance.sample(senses, len(senses)), nearest, anything
+        drawn: dict[int, str] = {}
         for kind, pool, most in zip(KINDS, pools, (plan.senses, plan.look_alikes, plan.candidates), strict=True):
-            for picture in pool:
-                if len(chosen) == plan.candidates or kinds.count(kind) == most:
-                    break
-                if picture not in barred and gold not in self._copies[picture]:
-                    chosen.append(picture)
-                    kinds.append(kind)
-                    barred |= self._copies[picture]
-        if len(chosen) < plan.candidates:
+            usable = [picture for picture in pool if picture not in barred and picture not in drawn]
+            drawn |= dict.fromkeys(usable[: min(most, plan.candidates - 1 - len(drawn))], kind)
+        if len(drawn) + 1 < plan.candidates:
             raise BadInput(
-                f"{entry.place}: only {len(chosen)} different pictures fit it; add some, or lower --candidates"
+                f"{self._entries[gold][0].place}: only {len(drawn) + 1} different pictures fit it; "
+                "add some, or lower --candidates"
             )
-        return chance.sample(chosen, len(chosen)), kinds
+        return drawn
+
+
+def _nearest(vectors: Vectors, plan: Plan) -> list[list[int]]:
+    """For each picture, the most alike first."""
+    count = min(len(vectors), plan.candidates + _SPARE_NEIGHBOURS)
+    found: list[list[int]] = []
+    for start in range(0, len(vectors), 512):
+        distances = -vectors[start : start + 512] @ vectors.T
+        some = np.sort(np.argpartition(distances, count - 1)[:, :count])
+        order = np.argsort(np.take_along_axis(distances, some, 1), kind="stable")
+        found += np.take_along_axis(some, order, 1).tolist()
+    return found
 
 
 def _word(phrase: Phrase) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,13 +10,17 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, Validat
 
 from harness.axes import names
 from harness.axes.anchoring import anchored_aliases, beside, from_tables
+from harness.axes.trust import refuse_risks, without_risks
 from harness.common.errors import BadInput, unknown
 from harness.common.text import unmarked
 from harness.compute.placement import Slurm
 from harness.data.loading import BUILT_IN
 from harness.data.readers import tabular
+from harness.runs import folder as run_folder
 
 MAX_CHARACTERS = 1_000_000
+_AXES = ("translators", "encoders", "methods")
+_KEYS_OF_A_RUN = {"data", "split", "languages", "limit", "half", "precision", "names", "pins", *_AXES}
 _STRINGS_AND_COMMENTS = re.compile(r'""".*?"""|\'{3}.*?\'{3}|"(?:[^"\\\n]|\\.)*+"|\'[^\'\n]*+\'|#[^\n]*', re.DOTALL)
 _LONG_KEY = re.compile(r"(?:\.[\w \t-]++){8}")
 
@@ -78,9 +83,13 @@ def validated(model: type[Settings], values: dict[str, Any], place: str) -> Sett
         raise BadInput(f"{place}: {key}: {cause}" if key else f"{place}: {cause}") from None
 
 
-def read_config(path: Path, model: type[BaseModel]) -> dict[str, Any]:
-    """The keys that the file sets, checked. Every name that it uses is defined in `names`."""
+def read_config(path: Path, model: type[BaseModel], flags: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The keys that the file sets, checked, under the user's `flags`. Every name that it uses is defined in `names`."""
+    flags = flags or {}
     settings = validated(model, _read_toml(path), str(path)).model_dump(exclude_unset=True)
+    is_a_runs = path.name == run_folder.CONFIG
+    if is_a_runs and (foreign := settings.keys() - _KEYS_OF_A_RUN):
+        raise BadInput(f"{path} is a run's, and a run never sets '{min(foreign)}'; remove it, and give it as a flag")
     home = path.parent
     for key in {"out", "cache"} & settings.keys():
         settings[key] = home / settings[key].expanduser()
@@ -92,7 +101,10 @@ def read_config(path: Path, model: type[BaseModel]) -> dict[str, Any]:
         raise BadInput(f"{path}: {error}") from None
     if "slurm" in settings:
         settings["slurm"] = Slurm(**settings["slurm"])
-    return settings
+    if is_a_runs and not flags.get("trust"):
+        refuse_risks((value for axis in _AXES if axis not in flags for value in settings.get(axis, ())), path)
+        settings["names"] = without_risks(settings["names"], path)
+    return settings | dict(flags)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -111,10 +123,10 @@ def _names(settings: dict[str, Any], home: Path) -> dict[str, Any]:
     if odd := [name for name in definitions if len(names.parse(name)) > 1]:
         raise BadInput(f"the name '{odd[0]}' holds a +")
     # A name for a sweep stands for many rows, and each is named as if typed alone.
-    swept = {n: value for n, value in definitions.items() if isinstance(value, str) and len(names.sweep(value)) > 1}
+    swept = {n: value for n, value in definitions.items() if isinstance(value, str) and names.is_sweep(value)}
     axes = {
         axis: ["+".join(swept.get(part.strip(), part) for part in value.split("+")) for value in settings[axis]]
-        for axis in ("translators", "encoders", "methods")
+        for axis in _AXES
         if axis in settings
     }
     used = [value for values in axes.values() for value in values] + list(filter(None, [settings.get("encoder")]))

@@ -1,16 +1,18 @@
 """The cells of a grid, each with the objects that its names stand for."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 
 from harness.axes.encoding.build import Encoders, Ensemble
 from harness.axes.methods import Methods
-from harness.axes.names import Aliases
+from harness.axes.names import Aliases, check_row_count
 from harness.axes.pipeline import Pipeline
-from harness.axes.registry import Values
+from harness.axes.registry import Values, named
 from harness.axes.translation.build import Translators
 from harness.axes.translation.source import Source
+from harness.axes.trust import refuse_risks, without_risks
 from harness.common.errors import BadInput
 from harness.compute.model_files import Model
 from harness.runs.results import NO_VALUE, Cell
@@ -55,8 +57,11 @@ class Axes:
     translators: Translators
     encoders: Encoders
     methods: Methods
+    trust: bool = False
+    """Whether the cells that a checkpoint brings may run code or reach a server."""
 
     def grid(self, translators: Values, encoders: Values, methods: Values, optional: Collection[str] = ()) -> Grid:
+        check_row_count(math.prod(len(named(values)) for values in (translators, encoders, methods)))
         sources, ensembles = self.translators.rows(translators), self.encoders.rows(encoders)
         pipelines = self.methods.rows(methods)
         inputs = {name: self._inputs(pipeline, 0) for name, pipeline in pipelines.items()}
@@ -79,7 +84,11 @@ class Axes:
         for stage in (stage for stage in pipeline.stages if stage.cells):
             if depth == _DEEPEST:
                 raise BadInput(f"the cells of {stage.members[0].name} lead back to itself")
-            axes = self._knowing(getattr(stage.method, "names", {}))
+            aliases = getattr(stage.method, "names", {})
+            if (checkpoint := getattr(stage.method, "checkpoint", None)) and not self.trust:
+                refuse_risks((name for names in stage.cells for name in names), checkpoint)
+                aliases = without_risks(aliases, checkpoint)
+            axes = self._knowing(aliases)
             for names in stage.cells:
                 translator, encoder, method = names
                 inner = axes.methods.build(method)
@@ -89,4 +98,6 @@ class Axes:
         return found
 
     def _knowing(self, aliases: Aliases) -> "Axes":
-        return Axes(self.translators.knowing(aliases), self.encoders.knowing(aliases), self.methods.knowing(aliases))
+        return Axes(
+            self.translators.knowing(aliases), self.encoders.knowing(aliases), self.methods.knowing(aliases), self.trust
+        )

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from harness.axes.names import weighted_sum
 from harness.common.text import digest
 from harness.compute.engine import Engine
+from harness.data.trained_pictures import were_trained_on
 from harness.experiment.grid import Grid, models_of
 from harness.experiment.questions import Items
 from harness.experiment.stages import Job, Stages
@@ -40,7 +41,7 @@ def _outcome(cell: Cell, job: Job, engine: Engine) -> Outcome:
         rankings=rankings,
         scores=scores,
         readings=job.translated.readings if cell.translator != NO_VALUE else (),
-        seen=_seen(job),
+        seen=_seen(job, engine),
         evidence=_evidence(job),
         system=_system(job, engine),
         notes=list(dict.fromkeys(notes)),
@@ -53,13 +54,22 @@ def _has_first_choices_only(job: Job) -> bool:
     return all(any(one.first_choice_only for one in sitting.remarks.values()) for sitting in job.sittings)
 
 
-def _seen(job: Job) -> list[bool]:
+def _seen(job: Job, engine: Engine) -> list[bool]:
     recipe = job.recipe
     each = [
         job.items.seen(job.translated, marks) for marks in (recipe.pipeline.seen, *(d.seen for d in job.duals if d))
     ]
     # A translator was tuned on what goes into it, whatever comes out.
-    each += [job.items.seen(None, recipe.source.seen(job.items.subset.language)), *map(_seen, job.inputs.values())]
+    each += [
+        job.items.seen(None, recipe.source.seen(job.items.subset.language)),
+        *(_seen(one, engine) for one in job.inputs.values()),
+    ]
+    trained = [*job.duals, *(member.method for member in recipe.pipeline.members)]
+    if job.items.subset.has_gold:
+        golds = [job.items.inventory[item.gold or ""] for item in job.items.subset.items]
+        each += [
+            were_trained_on(golds, file, engine) for one in trained if (file := getattr(one, "seen_pictures", None))
+        ]
     return list(map(any, zip(*each, strict=True)))
 
 
@@ -82,7 +92,8 @@ def _system(job: Job, engine: Engine) -> System:
     repeatable = all(dual.versioned for dual in duals) and all(member.repeatable for member in pipeline.members)
     return System(
         job.translated.signature if pipeline.uses("readings") else "",
-        weighted_sum(encoders, [weight for _, weight in job.recipe.ensemble]),
+        # A wrapper is given the first encoder.
+        weighted_sum(encoders, [weight for _, weight in job.recipe.ensemble], ordered=bool(pipeline.wrappers)),
         pipeline.signature + (f"#{digest(inputs, 12)}" if inputs else ""),
         "" if repeatable else hashlib.sha256(b"".join(row.tobytes() for row in job.scores)).hexdigest()[:12],
     )

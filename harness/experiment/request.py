@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from harness.axes.anchoring import paths_in
 from harness.axes.encoding.build import Encoders
 from harness.axes.methods import Methods
 from harness.axes.names import Aliases
-from harness.axes.registry import Values
+from harness.axes.registry import Values, named
 from harness.axes.translation.build import Translators
 from harness.compute.engine import Engine
 from harness.compute.placement import Slurm
@@ -38,6 +39,7 @@ class Experiment:
     slurm: Slurm | None = None
     names: Aliases = field(default_factory=dict)
     pins: Mapping[str, str] = field(default_factory=dict)
+    trust: bool = False
 
     def engine(self) -> Engine:
         engine = Engine(self.cache, self.device, self.precision, self.workers, self.slurm)
@@ -48,6 +50,10 @@ class Experiment:
         selection = loading.select(self.languages, self.limit, self.half)
         return loading.load(self.data, self.split, selection, engine.cache, pictures=pictures)
 
+    def inputs(self) -> list[str]:
+        chosen = [named(values) for values in (self.translators, self.encoders, self.methods) if values]
+        return paths_in((value for axis in chosen for value in axis.values() if isinstance(value, str)), self.names)
+
     def grid(self, engine: Engine, benchmark: Benchmark | None, defaults: Sequence[str] = DEFAULT_TRANSLATORS) -> Grid:
         if benchmark and benchmark.source == "sample":
             defaults = [*defaults, "reference"]
@@ -56,6 +62,6 @@ class Experiment:
             return Outside(file, benchmark)
 
         translators = Translators(engine, self.names, benchmark.references if benchmark else None)
-        axes = Axes(translators, Encoders(self.names), Methods(self.names, {"scores": scores}))
+        axes = Axes(translators, Encoders(self.names), Methods(self.names, {"scores": scores}), self.trust)
         chosen = self.translators or defaults, self.encoders or DEFAULT_ENCODER, self.methods or "plain"
         return axes.grid(*chosen, optional=() if self.translators else defaults)

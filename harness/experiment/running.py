@@ -52,6 +52,7 @@ def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
         models={model.location: snapshot.revision for model, snapshot in engine.models.found.items()},
         libraries=_library_versions(),
         computed=dict(engine.computed),
+        inputs=experiment.inputs(),
         timings={stage: round(value, 3) for stage, value in seconds.items()},
     )
     return Run(data, outcomes, about, config_of(experiment, benchmark, outcomes, engine))

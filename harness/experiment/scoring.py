@@ -18,8 +18,8 @@ from harness.runs.status import OK, Kind, Status
 
 def score_systems(systems: Any, experiment: Experiment, command: list[str] | None = None) -> Run:
     benchmark = experiment.benchmark(experiment.engine(), pictures=False)
-    outcomes = []
-    for name, source in _named(systems, benchmark.sets).items():
+    outcomes, sources = [], _named(systems, benchmark.sets)
+    for name, source in sources.items():
         cell, answers = Cell(NO_VALUE, name, NO_VALUE), read_system(source, name, benchmark.sets)
         for language, subset in benchmark.sets.items():
             if language not in answers:
@@ -29,7 +29,8 @@ def score_systems(systems: Any, experiment: Experiment, command: list[str] | Non
             else:
                 outcomes.append(_outcome(cell, subset, answers[language]))
     data = {language: Data.of(subset) for language, subset in benchmark.sets.items()}
-    return Run(data, outcomes, About(command=command, data=DataFacts.of(benchmark)))
+    inputs = [str(source.absolute()) for source in sources.values() if isinstance(source, Path)]
+    return Run(data, outcomes, About(command=command, data=DataFacts.of(benchmark), inputs=inputs))
 
 
 def _named(systems: Any, sets: Mapping[str, LanguageSet]) -> dict[str, Any]:

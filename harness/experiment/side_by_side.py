@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.axes.translation.build import Translators
 from harness.common.errors import BadInput
-from harness.common.files import check_writable, staged_folder
+from harness.common.files import check_writable, is_occupied, staged_folder
 from harness.common.text import digest, slug
 from harness.data.benchmark import checked_phrase
 from harness.data.loading import select
@@ -32,7 +32,7 @@ def translate_all(experiment: Experiment, text: str | None, target: str | None, 
     engine = experiment.engine()
     if out:
         check_writable(out)
-        if out.exists() and any(out.iterdir()):
+        if is_occupied(out):
             raise BadInput(f"{out} is not empty, and may hold your corrections; choose another --out")
     if text is None:
         benchmark = experiment.benchmark(engine, pictures=False)

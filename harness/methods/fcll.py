@@ -77,7 +77,8 @@ def phrase_and_glosses(finder: Finder, question: Question) -> Steps[tuple[str, t
 class Fcll:
     uses_encoder = False
 
-    def __init__(self, folder: Path, towers: Model, seen: frozenset[str]) -> None:
+    def __init__(self, folder: Path, towers: Model, seen: frozenset[str], seen_pictures: Path | None) -> None:
+        self.seen_pictures = seen_pictures
         self._heads, self.models, self.seen = folder / HEADS_FILE, [towers], seen
 
     def start(self, setup: Setup) -> None:

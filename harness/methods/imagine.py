@@ -43,7 +43,9 @@ class _Draw(Task[tuple[str, int]]):
         quieten_transformers()
         diffusers = optional_module("diffusers", "imagine")
         diffusers.utils.logging.disable_progress_bar()
-        pipeline = diffusers.DiffusionPipeline.from_pretrained(self.folder, dtype=DTYPES[self.precision])
+        pipeline = diffusers.DiffusionPipeline.from_pretrained(
+            self.folder, dtype=DTYPES[self.precision], trust_remote_code=False
+        )
         pipeline.set_progress_bar_config(disable=True)
         return pipeline.to(device)
 

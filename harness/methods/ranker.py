@@ -53,6 +53,7 @@ class Ranker:
             if digest(self._trees) != self.design.checksum:
                 raise ValueError(f"the checksum of {TREES_FILE} is wrong")
         self.cells, self.seen = self.design.cells, seen
+        self.checkpoint = folder.parent
         self.names: Mapping[str, Any] = {}
         self.fingerprint = digest(self.design.model_dump(exclude={"cells", "names"}), 12)
 

@@ -11,7 +11,7 @@ from harness.common.errors import BadInput
 from harness.common.text import digest
 from harness.data.captioned.index import terms
 from harness.data.captioned.library import Library, Request
-from harness.data.copies import Sketches, copies
+from harness.data.copies import Sketches, copy_pairs
 from harness.data.pictures import Picture
 from harness.methods.by_pictures import ByPictures, Lead
 from harness.methods.context import Context
@@ -90,8 +90,11 @@ class Retrieve(ByPictures, Tuned):
         context.count("retrieve found pictures for", bool(pictures))
         if pictures:
             sketches = context.results(Work(self._sketches, [*pictures, *map(context.content, question.pictures)]))
-            for (picture, caption), sketch in zip(pictures.items(), sketches, strict=False):
-                context.show(caption[:200], picture, copy=bool(copies(sketch, sketches[len(pictures) :]).any()))
+            pairs = context.remember(
+                ("copies", *pictures), lambda: copy_pairs(sketches[: len(pictures)], sketches[len(pictures) :])
+            )
+            for number, (picture, caption) in enumerate(pictures.items()):
+                context.show(caption[:200], picture, copy=any(found == number for found, _ in pairs))
 
 
 def _of_senses(

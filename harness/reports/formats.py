@@ -3,18 +3,18 @@
 import io
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rich.console import Console
 
 from harness.common.console import open_console, say
 from harness.common.errors import BadInput, unknown
-from harness.common.files import check_writable, write_text
+from harness.common.files import write_text
 from harness.compute.engine import Engine
 from harness.reports import csv, latex, markdown, tables, terminal
+from harness.reports.destination import Inputs
 from harness.reports.sheet import Sheet
-from harness.runs import folder as run_folder
 from harness.runs.leaderboard import Leaderboard
 
 _DEFAULT_NAMES = {"html": "report.html", "figures": "figures", "submission": "submission.zip"}
@@ -28,6 +28,7 @@ class Output:
     out: Path | None = None
     caption: str | None = None
     label: str | None = None
+    inputs: Inputs = field(default_factory=Inputs)
 
     def kind(self, formats: Collection[str]) -> str:
         kind = self.format or _BY_SUFFIX.get(self.out.suffix if self.out else "", "terminal")
@@ -41,7 +42,7 @@ class Output:
         """For a format that cannot go to standard output."""
         if not (out := self.out or (home and home / default_name)):
             raise BadInput(f"the format {kind} needs `out`")
-        check_destination(out, is_folder=kind == "figures")
+        self.inputs.check(out, is_folder=kind == "figures")
         return out
 
     def write(self, text: str) -> None:
@@ -52,7 +53,7 @@ class Output:
             else:
                 print(text, end="")
             return
-        check_destination(self.out, is_folder=False)
+        self.inputs.check(self.out, is_folder=False)
         write_text(self.out, text)
         say(f"Wrote {self.out}")
 
@@ -65,6 +66,7 @@ class Output:
 
 def make_report(board: Leaderboard, output: Output, gains: bool, home: Path | None, cache: Path | None) -> None:
     """`home` is the folder for a format that has a default name."""
+    output = replace(output, inputs=Inputs.of(board.run))
     kind, sheet = output.kind(FORMATS), Sheet(board)
     if gains and not sheet.reference:
         raise BadInput("no row has a reference, so there are no gains; choose one with --against")
@@ -98,14 +100,3 @@ def _write_files(sheet: Sheet, kind: str, out: Path, cache: Path | None) -> list
 
         write_text(out, html(sheet, Engine(cache), out.parent))
     return [out]
-
-
-def check_destination(out: Path, is_folder: bool) -> None:
-    check_writable(out if is_folder else out.parent)
-    if out.is_dir() and not is_folder:
-        raise BadInput(f"{out} is a folder; give a file's name")
-    real = out.resolve()
-    if any(
-        path.name in run_folder.CONTENTS and path.with_name("run.json").exists() for path in (real, *real.parents[:-1])
-    ):
-        raise BadInput(f"{out} belongs to a run; choose another --out")

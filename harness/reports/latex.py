@@ -1,6 +1,7 @@
 """The leaderboard as a booktabs table for pdflatex."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from harness.common.errors import BadInput
@@ -25,12 +26,25 @@ _SPELLINGS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "†": r"$^\dagger$",
     "×": r"$\times$",
     "–": "--",
+    "—": "---",
+    "−": "$-$",
+    "±": r"$\pm$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "→": r"$\rightarrow$",
+    "°": r"$^\circ$",
+    "§": r"\S{}",
+    "‘": "{`}",
+    "’": "{'}",
+    "“": "{``}",
+    "”": "{''}",
 }
 # What pdflatex can set in any font encoding. Other characters would stop it, so they are shown by number.
-_PRINTABLE = re.compile("[ -~À-ÏÑ-Ýß-ïñ-ýÿ]")
+_PRINTABLE = re.compile("[ -~¡¿À-ÏÑ-Ýß-ïñ-ýÿĀ-ăĆ-ďĒ-ėĚ-ģĨ-ĭİıĹ-ľŁ-ňŌ-ťŨ-űŴ-ž]")
 
 
 def _escape(text: str) -> str:
+    text = re.sub("[\u00a0\u2009\u202f]", " ", unicodedata.normalize("NFC", text))
     spelt = (
         _SPELLINGS.get(c) or (c if _PRINTABLE.match(c) else f"(U+{ord(c):04X})") for c in text.replace("--", "-\0-")
     )

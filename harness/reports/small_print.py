@@ -26,7 +26,7 @@ class SmallPrint:
     def cautions(self) -> list[str]:
         """What a reader of the figures must know."""
         board = self.board
-        causes = {"seen": "trained or tuned on some of these phrases", "copies": "retrieved a copy of a candidate"}
+        causes = {"seen": "trained or tuned on some of these items", "copies": "retrieved a copy of a candidate"}
         touched: dict[str, list[Cell]] = defaultdict(list)
         for cell, (count, cause) in product(board.cells, causes.items()):
             entries = {language: board.entries[Line(cell), language] for language in board.languages}

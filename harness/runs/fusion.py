@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.common.errors import BadInput, unknown
 from harness.common.text import digest
-from harness.runs.ranking import Scores, ensemble, rank_candidates
+from harness.runs.ranking import Scores, as_stored, ensemble, rank_candidates
 from harness.runs.results import NO_VALUE, Cell, Outcome, Run, System
 from harness.runs.status import OK, Kind, Status
 
@@ -32,13 +32,13 @@ def fused(run: Run, cells: Sequence[Cell], way: str) -> list[Outcome]:
                 own.append(Outcome(cell, language, Status(Kind.INCOMPLETE, f"no score for {lacking[0]}")))
             continue
         members = [outcomes[cell, language] for cell in cells]
-        found[mixed].append(_mixed(mixed, members, way))
+        found[mixed].append(_mixed(mixed, members, way, run.data[language].pictures_digest))
         if members[0].status == OK:
             found[oracle].append(_oracle(oracle, members, found[mixed][-1]))
     return found[mixed] + found[oracle]
 
 
-def _mixed(cell: Cell, members: Sequence[Outcome], way: str) -> Outcome:
+def _mixed(cell: Cell, members: Sequence[Outcome], way: str, pictures: str | None) -> Outcome:
     for member in members:
         if not member.ranks_all or (way == "z" and not member.scores):
             advice = "use --fuse rrf" if member.ranks_all else "leave it out"
@@ -46,10 +46,11 @@ def _mixed(cell: Cell, members: Sequence[Outcome], way: str) -> Outcome:
                 f"{member.cell} has {'rankings' if member.ranks_all else 'first choices'} and no scores; {advice}"
             )
     first = members[0]
+    systems = sorted(repr((member.system, member.version, member.system.method and pictures)) for member in members)
     if way == "z":
         scores = [ensemble(each) for each in zip(*map(_in_order_of(first), members), strict=True)]
     else:
-        scores = [_reciprocal(item.candidates, [m.rankings[n] for m in members]) for n, item in enumerate(first.items)]
+        scores = [_reciprocal(item.candidates, members, n) for n, item in enumerate(first.items)]
     return Outcome(
         cell,
         first.language,
@@ -59,7 +60,7 @@ def _mixed(cell: Cell, members: Sequence[Outcome], way: str) -> Outcome:
         scores,
         seen=list(map(any, zip(*(member.seen for member in members), strict=True))),
         evidence=[[one for m in members if m.evidence for one in m.evidence[n]] for n in range(len(scores))],
-        system=System(encoder=f"fused:{way}#{digest(sorted(map(repr, (m.system for m in members))), 12)}"),
+        system=System(encoder=f"fused:{way}#{digest(systems, 12)}"),
         notes=[f"of {'; '.join(str(member.cell) for member in members)}"],
     )
 
@@ -72,9 +73,16 @@ def _in_order_of(first: Outcome) -> Callable[[Outcome], list[Scores]]:
     ]
 
 
-def _reciprocal(candidates: Sequence[str], rankings: Sequence[Sequence[str]]) -> Scores:
-    ranks = np.sort([[ranking.index(name) + 1 for name in candidates] for ranking in rankings], axis=0)
-    return np.asarray((1 / (_RRF_OFFSET + ranks)).sum(axis=0), np.float32)
+def _reciprocal(candidates: Sequence[str], members: Sequence[Outcome], number: int) -> Scores:
+    """Candidates that a member scores alike share their ranks' votes, so its tie-break decides nothing."""
+    votes = []
+    for member in members:
+        own = np.array([1 / (_RRF_OFFSET + 1 + member.rankings[number].index(name)) for name in candidates])
+        if member.scores:
+            scores = member.scores[number][[member.items[number].candidates.index(name) for name in candidates]]
+            own = np.array([np.sort(own[scores == score]).mean() for score in scores])
+        votes.append(own)
+    return as_stored(np.sort(votes, axis=0).sum(axis=0), noise=1e-13)
 
 
 def _oracle(cell: Cell, members: Sequence[Outcome], mixed: Outcome) -> Outcome:

@@ -27,7 +27,8 @@ def merged(runs: Mapping[Path, Run]) -> Run:
             earlier = joined.get((outcome.cell, outcome.language))
             if earlier is None or (outcome.rankings and not earlier.rankings):
                 joined[outcome.cell, outcome.language] = outcome
-    return Run(data, list(joined.values()), first.about)
+    inputs = sorted({path for run in runs.values() for path in (*run.about.inputs, run.about.data.path)})
+    return Run(data, list(joined.values()), first.about.model_copy(update={"inputs": inputs}))
 
 
 def _shared_data(runs: Mapping[Path, Run]) -> dict[str, Data]:

@@ -147,6 +147,8 @@ class About(BaseModel, frozen=True):
     libraries: dict[str, str] = {}
     computed: dict[str, int] = {}
     timings: dict[str, float] = {}
+    inputs: list[str] = []
+    """The user's files and folders that it read besides the benchmark, which no report may replace."""
 
 
 @dataclass(frozen=True)

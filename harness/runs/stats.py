@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from harness.data.benchmark import Item
+from harness.data.selecting import parallel_groups
 
 ALPHA = 0.05
 _Z = 1.959963984540054
@@ -37,7 +38,7 @@ class Design:
 
     @classmethod
     def of(cls, items_by_language: Sequence[Sequence[Item]]) -> "Design":
-        """A word's items are a cluster. So are parallel items, which share gold and candidates across languages."""
+        """A word's items are a cluster. So are parallel items, which ask for one picture in several languages."""
         parent: dict[Hashable, Hashable] = {}
 
         def root(word: Hashable) -> Hashable:
@@ -51,6 +52,10 @@ class Design:
             twin = first_seen.setdefault((item.gold, frozenset(item.candidates)), (language, item.word))
             if twin[0] != language:
                 parent[root((language, item.word))] = root(twin)
+        language_of = {id(item): language for language, item in entries}
+        for first, *others in parallel_groups([item for _, item in entries]):
+            for item in others:
+                parent[root((language_of[id(item)], item.word))] = root((language_of[id(first)], first.word))
         numbers: dict[Hashable, int] = {}
         clusters = [numbers.setdefault(root((language, item.word)), len(numbers)) for language, item in entries]
         return cls(np.array([language for language, _ in entries]), np.array(clusters))

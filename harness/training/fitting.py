@@ -13,6 +13,7 @@ from harness.common.console import progress, say
 from harness.common.errors import BadInput, Failure, counted, describe, explained
 from harness.compute import devices
 from harness.compute.engine import Engine
+from harness.data.trained_pictures import sketches_of
 from harness.training import output
 from harness.training.examples import Examples, augmented, marks, read_examples
 from harness.training.settings import Recipe, TrainConfig
@@ -63,11 +64,20 @@ class Descent(Recipe):
             with accelerator.main_process_first():
                 examples = self.examples(engine)
                 checkpoint = _checkpoint(self, start, examples, engine, earlier, out)
+                sketches = sketches_of((e.gold for e in examples.train + examples.dev), engine, start.seen_pictures)
+                if earlier is None:
+                    checkpoint.pictures = len(sketches)
                 quieten_transformers()
                 torch.manual_seed(settings.seed)
                 learner = self.learner(start, examples, engine)
             try:
-                _fit(Trainer(learner, examples, settings, accelerator), accelerator, settings.epochs, checkpoint, out)
+                _fit(
+                    Trainer(learner, examples, settings, accelerator, sketches),
+                    accelerator,
+                    settings.epochs,
+                    checkpoint,
+                    out,
+                )
             except (RuntimeError, MemoryError) as error:
                 if devices.is_out_of_memory(error):
                     raise Failure(f"training stopped: {describe(error)}; try a smaller --batch-size") from error

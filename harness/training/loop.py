@@ -9,9 +9,12 @@ from accelerate import Accelerator
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from harness.axes.checkpoint import PICTURES_FILE
 from harness.common.errors import BadInput, Failure, explained
 from harness.common.files import staged_file
 from harness.compute.prefetch import chunks, prefetched
+from harness.data.copies import Sketch
+from harness.data.trained_pictures import write_sketches
 from harness.runs.ranking import hit1_and_mrr
 from harness.training.examples import Examples
 from harness.training.learner import Learner, World
@@ -19,7 +22,10 @@ from harness.training.settings import TrainConfig
 
 
 class Trainer:
-    def __init__(self, learner: Learner, examples: Examples, settings: TrainConfig, accelerator: Accelerator) -> None:
+    def __init__(
+        self, learner: Learner, examples: Examples, settings: TrainConfig, accelerator: Accelerator, sketches: Sketch
+    ) -> None:
+        self._sketches = sketches
         self.learner, self._examples, self._settings, self._accelerator = (learner, examples, settings, accelerator)
         spared = {example.gold for example in examples.dev}
         if settings.negatives == "golds":
@@ -59,6 +65,10 @@ class Trainer:
         if not np.isfinite(np.concatenate(scores)).all():
             raise FloatingPointError("the embeddings became NaN")
         return hit1_and_mrr([example.item for example in self._examples.dev], scores)
+
+    def save_weights(self, folder: Path) -> None:
+        self.learner.save(folder)
+        write_sketches(self._sketches, folder / PICTURES_FILE)
 
     def save_state(self, path: Path) -> None:
         tensors = {f"weights.{n}": parameter.detach() for n, parameter in enumerate(self._parameters)}

@@ -42,7 +42,7 @@ def record_epoch(checkpoint: Checkpoint, epoch: Epoch, trainer: "Trainer", out: 
         checkpoint.best_epoch = epoch.epoch
         weights = out / checkpoint.weights_name
         with explained(Failure, f"could not write {weights}"), staged_folder(weights) as partial:
-            trainer.learner.save(partial)
+            trainer.save_weights(partial)
     if epoch.epoch and not last:
         trainer.save_state(out / checkpoint.resume_name)
     if last:

@@ -18,6 +18,7 @@ class _Common(Shared):
     data: Any = None
     dev: Any = None
     dev_split: str | None = None
+    trust: bool = False
     dev_share: float = Field(0.15, gt=0, lt=1)
     seed: int = Field(0, ge=0, lt=2**32)
 

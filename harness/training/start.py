@@ -20,6 +20,7 @@ class Start:
     texts: Tower
     pictures: Tower
     seen: frozenset[str] = frozenset()
+    seen_pictures: Path | None = None
 
     @classmethod
     def of(cls, settings: TrainConfig, whole_model: bool) -> "Start":
@@ -34,7 +35,7 @@ class Start:
                 f"{settings.recipe} takes a CLIP or SigLIP in transformers' format (hf:ID); "
                 f"for '{settings.encoder}' use adapter"
             )
-        return cls(texts, pictures, dual.seen)
+        return cls(texts, pictures, dual.seen, dual.seen_pictures)
 
     def pinned(self, engine: Engine) -> list[BaseTower]:
         engine.models.announce([self.texts.model, self.pictures.model])

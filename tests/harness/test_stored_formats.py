@@ -59,3 +59,13 @@ def test_a_run_without_its_data_is_damaged(fixtures):
     file.write_text(json.dumps({key: value for key, value in json.loads(file.read_bytes()).items() if key != "data"}))
     with pytest.raises(harness.BadInput, match=r"run\.json is damaged: it lacks 'data'"):
         harness.report("run")
+
+
+def test_a_checkpoint_with_sketches_of_its_pictures(data):
+    folder = FIXTURES.with_name("checkpoint-format-2")
+    expected = json.loads((folder / "scores.json").read_text())
+    encoder = f"trained:{folder / 'adapter'}"
+    frame = harness.rank("red bam", sorted((data / "test_images").iterdir()), encoders=encoder)
+    assert {Path(row.picture).name: row.score for row in frame.itertuples()} == pytest.approx(expected, abs=1e-4)
+    # It was trained on other phrases, and these pictures.
+    assert list(harness.grid(data, "native", encoder).untouched_n) == [0, 0, 0]

@@ -92,7 +92,7 @@ def test_the_index_is_built_once_and_a_bad_collection_is_named(data, capsys):
         harness.grid(data, "native", Colours(), f"retrieve:{source}", languages=language)
     assert capsys.readouterr().err.count("Indexing") == 1
     for lines, cause in (
-        (["file_name,x", "0.png,bam rosso"], "no column 'text'"),
+        (["file_name,x,y", "0.png,bam rosso,altro"], "no column 'text'"),
         (["file_name,text", "../0.png,bam rosso"], "not in it"),
     ):
         write_lines(source / "metadata.csv", lines)
@@ -207,15 +207,15 @@ def test_the_ranker_finds_the_input_that_knows_and_brings_its_cells(task, vwsd, 
     assert "number=3" in result.stdout and importance.groupby("cell").importance.sum().idxmax().endswith("number=3")
     assert {path.suffix for path in Path("ranker").rglob("*.*")} == {".json", ".txt", ".csv", ".png", ".pdf"}
     monkeypatch.chdir(task)
-    frame = harness.grid(task, ["native", "toy-suffix"], ["toy-hash", Colours()], "learned:../ranker")
+    frame = harness.grid(task, ["native", "toy-suffix"], ["toy-hash", Colours()], "learned:../ranker", trust=True)
     assert frame[["translator", "encoder", "language", "hit1"]].values.tolist() == [
         ["-", "-", x, 100] for x in ("en", "avg")
     ]
-    assert harness.grid(task, "native", "toy-hash", "learned:../ranker", split="train").untouched_n[0] == 0
+    assert harness.grid(task, "native", "toy-hash", "learned:../ranker", split="train", trust=True).untouched_n[0] == 0
     trees = next(Path("../ranker").rglob("trees.txt"))
     trees.write_text(trees.read_text()[:-200])
     with pytest.raises(harness.BadInput, match="damaged"):
-        harness.grid(task, "native", "toy-hash", "learned:../ranker")
+        harness.grid(task, "native", "toy-hash", "learned:../ranker", trust=True)
 
 
 def test_the_ranker_combines_outside_systems_that_each_know_half(task, plugin):

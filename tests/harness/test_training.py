@@ -13,7 +13,7 @@ from harness.data.benchmark import Item
 from harness.data.pictures import Picture
 from harness.training.batches import Batch
 from harness.training.examples import Example
-from tests.support import processes
+from tests.support import collections, processes
 from tests.support.colours import NOUNS, write_benchmark
 from translators import Phrase
 
@@ -43,7 +43,7 @@ def recipe_settings(tiny, recipe):
 def test_each_recipe_learns_from_chance(task, tiny, recipe, extra):
     curve = harness.train(recipe, task, "model", languages="en", **recipe_settings(tiny, recipe) | extra)
     frame = harness.grid(task, "native", "trained:model", languages="en")
-    assert curve.dev_hit1[0] < 40 and frame.hit1[0] > 80 and "untouched_n" not in frame
+    assert curve.dev_hit1[0] < 40 and frame.hit1[0] > 80
     assert {path.suffix for path in Path("model").rglob("*.*")} == {".json", ".safetensors", ".csv", ".png", ".pdf"}
     if extra.get("freeze_pictures"):
         before, after = (
@@ -79,6 +79,8 @@ def test_an_untrained_adapter_is_its_base_and_translations_are_marked(task, tiny
 def test_a_phrase_that_translates_to_a_training_phrase_is_not_untouched(task, tiny):
     harness.train("adapter", task, "model", languages="en", epochs=1, **recipe_settings(tiny, "adapter"))
     (task / "en.train.data.txt").unlink()
+    for number, picture in enumerate((task / "train_images").iterdir()):
+        collections.photo(number).save(picture)
     frame = harness.grid(task, ["native", "reference"], "trained:model", split="train", languages="it")
     assert list(frame.untouched_n[::2]) == [120, 0]
 
@@ -114,7 +116,7 @@ def test_a_killed_run_resumes_to_the_same_result(task, tiny, vwsd):
         {p.relative_to(out): p.read_bytes() for p in Path(out).rglob("*") if p.suffix in (".csv", ".safetensors")}
         for out in ("killed", "whole")
     ]
-    assert files[0] == files[1] and len(files[0]) == 5
+    assert files[0] == files[1] and len(files[0]) == 6
     assert vwsd(*flags(task, tiny, "whole", "--epochs", 6)).returncode == 2
 
 

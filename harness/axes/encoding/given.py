@@ -43,9 +43,9 @@ class GivenTowers:
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
             raise BadInput(f"{folder} is no folder; make an empty one, and a first run lists the vectors that it needs")
-        files = [vector_file(folder, side) for side in ("texts", "pictures")]
-        self._folder, self._digest = folder, digest([file and file_digest(file) for file in files], 12)
-        self._texts, pictures = (read_vectors(file) if file else {} for file in files)
+        files = {side: vector_file(folder, side) for side in ("texts", "pictures")}
+        self._folder, self._digest = folder, digest([file and file_digest(file) for file in files.values()], 12)
+        self._texts, pictures = (read_vectors(file, side) if file else {} for side, file in files.items())
         self._pictures = {visible(name): vector for name, vector in pictures.items()} | pictures
         self._width = next((len(vector) for table in (self._texts, pictures) for vector in table.values()), 1)
         self._normalised: dict[str, Table] = {}

@@ -84,7 +84,7 @@ class Tower:
             "companions": [one.revision for one in self._companions(engine).values()],
             "options": self.options,
             "precision": engine.precision,
-            "recipe": 2,
+            "recipe": 3,
             **versions(*FAMILIES[self.family].libraries),
         }
 
@@ -106,6 +106,8 @@ class Dual:
     """A trained matrix for the text vectors."""
     seen: frozenset[str] = field(default=frozenset(), repr=False)
     """Marks of the phrases that it was trained or selected on."""
+    seen_pictures: Path | None = None
+    """The sketches of the pictures that it was trained on."""
     as_written: bool = False
     """It gets phrases and pictures without our clean-up."""
 

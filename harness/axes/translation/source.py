@@ -48,12 +48,17 @@ class Source(ABC):
         readings = self.readings(phrases)
         if all(flags.EMPTY in reading.flags for item in readings for reading in item):
             raise Failure(f"every translation of {self.name} is empty")
+        return f"{self.signature(phrases[0].language)}#{self.content(phrases)}"
+
+    def content(self, phrases: Sequence[Phrase]) -> str:
+        """The digest of its readings."""
+        readings = self.readings(phrases)
         # The last digits of a model's weights vary with the machine.
         digits = 3 if self.is_model else 12
         content = [
             [(r.text, r.language, round(r.weight, digits), r.target, r.sense, r.flags) for r in x] for x in readings
         ]
-        return f"{self.signature(phrases[0].language)}#{digest(content, 8)}"
+        return digest(content, 8)
 
     def readings(self, phrases: Sequence[Phrase]) -> list[Readings]:
         """Each phrase's readings: normalised, flagged, merged, with weights that sum to 1."""
@@ -128,8 +133,13 @@ class Pool(Source):
         return [note for part in self._shares for note in part.notes(phrases)]
 
     def translate(self, phrases: Sequence[Phrase]) -> list[Readings]:
-        shares = list(self._shares.values())
-        return [pool(each, shares) for each in zip(*(part.readings(phrases) for part in self._shares), strict=True)]
+        # In one order however the pool was written, since that order settles which of two equal readings leads.
+        parts = sorted(
+            self._shares,
+            key=lambda part: (not part.is_native, part.signature(phrases[0].language), part.content(phrases)),
+        )
+        shares = [self._shares[part] for part in parts]
+        return [pool(each, shares) for each in zip(*(part.readings(phrases) for part in parts), strict=True)]
 
     def _checked(self, phrase: Phrase, readings: Sequence[Reading]) -> Readings:
         return tuple(readings)

@@ -1,12 +1,16 @@
 """A captioned collection in a usual layout of `datasets`. Captions stream, and pictures are read one by one."""
 
+import json
 import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from harness.common.errors import BadInput, explained
+from harness.common.files import walk_visible
 from harness.common.text import digest
 from harness.compute.store.digests import Digests
 from harness.data.benchmark import escapes
@@ -25,6 +29,12 @@ _CAPTIONS = (
     "page_title",
     "label",
 )
+_NEVER_CAPTIONS = ("", "filename", "id", "url", "license", "licence", "split", "source", "author", "date", "path")
+_NO_CLASS_NAMES = re.compile(
+    r"(train|test|val|valid|validation|dev|data|images?|imgs?|pictures|photos)[\W_\d]*|\d+|n\d{8}"
+)
+_TEXT_FILES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".caption")
+_FIRST_RECORDS = 200
 _METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 
 
@@ -43,13 +53,33 @@ def open_collection(source: str, cache: Path) -> Collection:
     path = Path(source).expanduser()
     if not path.exists():
         return _Dataset(source, None)
-    lists = [file for name in _METADATA for depth in ("", "*/") for file in sorted(path.glob(depth + name))]
-    tables = [path] if path.is_file() else [f for kind in ("parquet", "arrow") for f in sorted(path.rglob(f"*.{kind}"))]
-    if not (files := lists or tables):
-        return _ClassFolders(path)
+    lists, others = ([], [path]) if path.is_file() else _files(path)
+    if not (files := lists or [file for file in others if file.suffix in (".parquet", ".arrow") or file == path]):
+        return _ClassFolders(path, others)
     digests = Digests(cache, "file", {str(file): file.stat() for file in files}).complete()
     identity = digest([[os.path.relpath(file, path), digests[str(file)]] for file in files])
     return _ImageFolder(path, lists, identity) if lists else _Dataset(source, identity)
+
+
+def _files(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The metadata files at any depth, and the files of the folders that none of them covers."""
+    lists: list[Path] = []
+    others: list[Path] = []
+    for parent, folders, names in walk_visible(folder):
+        if own := [parent / name for name in names if name.lower() in _METADATA]:
+            lists += own
+            # Splits that have their own lists may still stand just below.
+            lists += sorted(f for below in folders for name in _METADATA if (f := parent / below / name).is_file())
+            folders.clear()
+        else:
+            others += (parent / name for name in names)
+    return lists, others
+
+
+def _caption_column(source: object, columns: Sequence[str], texts: Iterable[str]) -> str:
+    """`texts` are the columns that hold texts. If there is only one, it needs no usual name."""
+    others = [name for name in texts if letters(name) not in _NEVER_CAPTIONS]
+    return _column(source, columns, [*_CAPTIONS, *others] if len(others) == 1 else _CAPTIONS)
 
 
 def _column(source: object, present: Iterable[str], wanted: Iterable[str]) -> str:
@@ -71,13 +101,16 @@ class _ImageFolder(Collection):
 
     def entries(self) -> Iterator[Entry]:
         for file in self._lists:
-            below = "" if file.parent == self._folder else f"{file.parent.name}/"
+            below = "".join(f"{part}/" for part in file.parent.relative_to(self._folder).parts)
             with explained(BadInput, f"{file} cannot be read"):
-                for batch in _batches(file):
-                    columns = (_column(file, batch.schema.names, names) for names in (["file_name"], _CAPTIONS))
-                    for name, caption in zip(*(batch[column].to_pylist() for column in columns), strict=True):
-                        if _text(name):
-                            yield below + _text(name), _text(caption)
+                records = _records(file)
+                first = list(islice(records, _FIRST_RECORDS))
+                columns = list(dict.fromkeys(column for record in first for column in record))
+                texts = [column for column in columns if any(_is_words(record.get(column)) for record in first)]
+                name, caption = _column(file, columns, ["file_name"]), _caption_column(file, columns, texts)
+                for record in chain(first, records):
+                    if picture := _text(record.get(name)):
+                        yield below + picture, _text(record.get(caption))
 
     def picture(self, key: str) -> Path:
         if escapes(key) or not (path := self._folder / key).is_file():
@@ -85,38 +118,33 @@ class _ImageFolder(Collection):
         return path.absolute()
 
 
-def _batches(file: Path) -> Iterable[Any]:
-    from pyarrow import csv, json, parquet, string
+def _is_words(value: Any) -> bool:
+    return isinstance(value, str | list) and any(map(str.isalpha, _text(value)))
 
-    if file.suffix == ".parquet":
-        return parquet.ParquetFile(file).iter_batches()  # type: ignore[no-any-return]
-    if file.suffix == ".jsonl":
-        return json.open_json(file)  # type: ignore[no-any-return]
-    with file.open("rb") as opened:
-        top = tabular.decode(str(file), b"".join(opened.readline(tabular.MAX_LINE_CHARACTERS) for _ in range(5)))
-    rows = tabular.parse_rows(str(file), top)
-    header = next((row for row in rows if "filename" in map(letters, row.cells)), rows[0])
-    line = top.splitlines()[header.line - 1]
-    delimiter = max("\t;,", key=line.count)
-    names = [cell.strip(' "') for cell in line.split(delimiter)]
-    return csv.open_csv(  # type: ignore[no-any-return]
-        file,
-        csv.ReadOptions(skip_rows=header.line, column_names=names),
-        csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
-        ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, string())),
-    )
+
+def _records(file: Path) -> Iterator[dict[str, Any]]:
+    if file.suffix.lower() == ".parquet":
+        from pyarrow import parquet
+
+        yield from (record for batch in parquet.ParquetFile(file).iter_batches() for record in batch.to_pylist())
+    elif file.suffix.lower() == ".jsonl":
+        with file.open(encoding="utf-8-sig") as lines:
+            yield from (json.loads(line) for line in lines if line.strip())
+    else:
+        yield from tabular.stream_records(file, "file_name")
 
 
 class _ClassFolders(_ImageFolder):
     """Without metadata, a picture's caption is its folder's name."""
 
-    def __init__(self, folder: Path) -> None:
-        files = (file for file in folder.glob("*/**/*") if tabular.is_picture_name(file.name) and file.name[0] != ".")
-        self._names = sorted(file.relative_to(folder).as_posix() for file in files)
+    def __init__(self, folder: Path, files: Sequence[Path]) -> None:
+        pictures = [file for file in files if tabular.is_picture_name(file.name)]
+        self._names = sorted(file.relative_to(folder).as_posix() for file in pictures if file.parent != folder)
+        advice = "list file_name and text in a file called metadata.csv or metadata.jsonl"
+        if captions := _file_with_captions(files, pictures):
+            raise BadInput(f"{captions} may hold captions, and would not be read; {advice}")
+        if odd := [name for name in self._names if _NO_CLASS_NAMES.fullmatch(name.split("/")[-2].lower())]:
+            raise BadInput(f"{folder / odd[0]} has no caption, and its folder's name says nothing of it; {advice}")
         if not self._names:
             raise BadInput(
                 f"{folder} holds no collection: no metadata.csv, no Parquet file, and no folders of pictures"
@@ -125,6 +153,17 @@ class _ClassFolders(_ImageFolder):
 
     def entries(self) -> Iterator[Entry]:
         return ((name, name.split("/")[-2].replace("_", " ")) for name in self._names)
+
+
+def _file_with_captions(files: Sequence[Path], pictures: Sequence[Path]) -> Path | None:
+    """One that is named like a picture, or that names one."""
+    stems, names = {picture.with_suffix("") for picture in pictures}, {picture.name for picture in pictures}
+    for file in (file for file in files if file.suffix.lower() in _TEXT_FILES):
+        with file.open(encoding="utf-8", errors="replace") as opened:
+            words = re.split(r'[\t\n,;"/\\#]', opened.read(100_000))
+        if file.with_suffix("") in stems or not names.isdisjoint(words):
+            return file
+    return None
 
 
 class _Dataset(Collection):
@@ -148,7 +187,8 @@ class _Dataset(Collection):
     def entries(self) -> Iterator[Entry]:
         for name, split in self._open().items():
             self._picture_column(split)
-            column, row = _column(self._source, split.column_names, _CAPTIONS), 0
+            texts = [field.name for field in split.data.schema if str(field.type) in ("string", "large_string")]
+            column, row = _caption_column(self._source, split.column_names, texts), 0
             spelt = getattr(split.features[column], "int2str", _text)
             for batch in split.select_columns([column]).iter(10_000):
                 yield from ((f"{name}/{n}", spelt(caption)) for n, caption in enumerate(batch[column], row))

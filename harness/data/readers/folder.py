@@ -9,7 +9,16 @@ from pathlib import Path
 
 from harness.common.errors import BadInput, unknown
 from harness.common.text import in_task_order, language_code
-from harness.data.benchmark import Benchmark, Item, LanguageSet, Selection, check_candidates, checked_phrase
+from harness.data.benchmark import (
+    CONTEXT_HEADINGS,
+    Benchmark,
+    Item,
+    LanguageSet,
+    Selection,
+    check_candidates,
+    check_context_is_the_phrase,
+    checked_phrase,
+)
 from harness.data.readers import tabular
 from harness.data.readers.tabular import Row
 from harness.data.selecting import chosen
@@ -34,6 +43,29 @@ class _File:
     language: str
     split: str
     kind: str
+
+
+def is_benchmark_file(path: Path) -> bool:
+    return bool(_FILE_NAME.fullmatch(path.name))
+
+
+def split_of_file(path: Path, asked: str | None, usual: str) -> str:
+    """For a benchmark in one file, whose name may say its split, as train.json does."""
+    stated = splits_in(path) or [path.stem] * _has_own_pictures(path.parent, path.stem)
+    if asked and stated and asked not in stated:
+        raise BadInput(f"{path} is the split '{stated[0]}' by its name, not '{asked}'; leave out --split, or rename it")
+    possible = stated or [split for split in _SPLITS if _has_own_pictures(path.parent, split)]
+    if not asked and len(possible) > 1:
+        raise BadInput(f"{path} could be the split {' or '.join(possible)}; say which with --split")
+    return asked or next(iter(possible), usual)
+
+
+def splits_in(path: Path) -> list[str]:
+    return [word for word in re.findall(r"[a-z]+", path.stem.lower()) if word in _SPLITS]
+
+
+def _has_own_pictures(folder: Path, split: str) -> bool:
+    return any((folder / name.format(split)).is_dir() for name in _PICTURE_FOLDERS if "{}" in name)
 
 
 def has_benchmark(folder: Path) -> bool:
@@ -120,7 +152,10 @@ def _read_items(path: Path, language: str, pictures: Path) -> list[Item]:
     )
     if "gold" in names:
         raise headings[-1].error("the header has a gold column; gold goes into a file of its own")
-    return [_item(_in_usual_order(row, names), language) for row in rows]
+    items = [_item(_in_usual_order(row, names), language) for row in rows]
+    if any(cell.casefold() in CONTEXT_HEADINGS for row in headings for cell in row.cells):
+        check_context_is_the_phrase(path, [item.phrase for item in items])
+    return items
 
 
 def _in_usual_order(row: Row, names: list[str]) -> Row:

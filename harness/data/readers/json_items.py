@@ -1,6 +1,7 @@
 """Benchmarks as JSON or JSON Lines, beside a folder of pictures."""
 
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,17 @@ from typing import Any
 from harness.common.console import say
 from harness.common.errors import BadInput
 from harness.common.text import language_code, languages_in, visible
-from harness.data.benchmark import Benchmark, Item, LanguageSet, Selection, check_candidates, checked_phrase
+from harness.data.benchmark import (
+    Benchmark,
+    Item,
+    LanguageSet,
+    Selection,
+    check_candidates,
+    check_context_is_the_phrase,
+    checked_phrase,
+)
 from harness.data.readers import tabular
-from harness.data.readers.folder import picture_folder
+from harness.data.readers.folder import picture_folder, split_of_file
 from harness.data.readers.gold import with_gold
 from harness.data.selecting import chosen
 from translators import ENGLISH
@@ -27,27 +36,35 @@ _KEYS = {
 
 def file_in(folder: Path, split: str | None) -> Path | None:
     files = sorted(path for path in folder.iterdir() if path.suffix in SUFFIXES and not path.name.startswith("."))
-    files = [path for path in files if split in path.stem] if split and len(files) > 1 else files
+    if split and len(files) > 1:
+        files = [path for path in files if split in (path.stem, *re.split(r"[\W_]+", path.stem.lower()))]
+        if not files:
+            raise BadInput(f"{folder} has no JSON file for the split '{split}'")
     if len(files) > 1:
         raise BadInput(f"{folder} holds {files[0].name} and {files[1].name}; give --data one of the files")
     return files[0] if files else None
 
 
-def read_json(path: Path, split: str, selection: Selection) -> Benchmark:
-    records = _records(path)
+def read_json(path: Path, asked_split: str | None, selection: Selection, usual_split: str) -> Benchmark:
+    split, records = split_of_file(path, asked_split, usual_split), _records(path)
     usual = _language(path, next(iter(records.values())), selection)
     items: dict[str, list[Item]] = defaultdict(list)
     golds: dict[str, list[object]] = defaultdict(list)
     for place, record in records.items():
-        given = {name: next((record[key] for key in keys if key in record), None) for name, keys in _KEYS.items()}
+        given = {
+            name: next((record[key] for key in keys if record.get(key) is not None), None)
+            for name, keys in _KEYS.items()
+        }
         if not isinstance(given["phrase"], str) or not isinstance(given["candidates"], list):
             raise BadInput(f'{place}: expected a text "phrase" or "query", and a list "candidates"')
-        candidates = tuple(visible(str(name)).strip() for name in given["candidates"])
+        candidates = tuple(visible(str(name)).strip() for name in given["candidates"] if name is not None)
         check_candidates(place, candidates)
         language = language_code(str(given["language"] or usual))
         phrase = checked_phrase(place, given["phrase"], language, str(given["target"] or ""))
         items[language].append(Item(phrase, candidates, place=place, written=given["phrase"]))
         golds[language].append(given["gold"])
+    if all(record.keys().isdisjoint({"phrase", "query"}) for record in records.values()):
+        check_context_is_the_phrase(path, [item.phrase for own in items.values() for item in own])
     pictures = picture_folder(path.parent, split)
     sets = {x: LanguageSet(x, with_gold(items[x], golds[x]), pictures) for x in items}
     return Benchmark(path.stem, str(path.resolve()), split, chosen(sets, selection, path), selection)
@@ -71,7 +88,8 @@ def _records(path: Path) -> dict[str, dict[str, Any]]:
 
 def _parsed(place: str, text: str) -> Any:
     try:
-        return json.loads(text)
+        # pandas leaves NaN for an empty cell. The text "nan" is a word.
+        return json.loads(text, parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{place}: not a JSON list, nor a JSON object a line ({error})") from None
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.common.errors import BadInput, counted, listing
 from harness.common.text import languages_in
-from harness.data.benchmark import checked_phrase
+from harness.data.benchmark import CONTEXT_HEADINGS, check_context_is_the_phrase, checked_phrase
 from harness.data.readers import tabular
 from harness.data.readers.translations import stated_language
 from translators import Phrase
@@ -46,4 +46,6 @@ def read_sheet(path: Path, languages: Sequence[str], pictures: Path | None) -> l
         raise BadInput(listing(f"{counted(len(missing), 'picture')} missing from {folders[0]}:", missing))
     if not entries:
         raise BadInput(f"{path} has no row in '{languages[0]}'")
+    if any(cell.casefold() in CONTEXT_HEADINGS for row in tabular.read_rows(path)[:3] for cell in row.cells):
+        check_context_is_the_phrase(path, [entry.phrase for entry in entries.values()])
     return list(entries.values())

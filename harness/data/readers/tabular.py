@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import accumulate, chain, takewhile
 from pathlib import Path
 
 from harness.common.console import printable, say
@@ -145,6 +145,19 @@ def _split(line: str, delimiter: str) -> list[str]:
     # Only a wholly quoted cell is a spreadsheet's doing; any other quotation mark is text.
     cells = [cell.strip() for cell in line.split(delimiter)]
     return [m[1].replace('""', '"').strip() if (m := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+
+
+def stream_records(path: Path, required: str) -> Iterator[dict[str, str]]:
+    """By the header's names, for a file of any size. The header is the first row that has the `required` column."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        top = [file.readline(MAX_LINE_CHARACTERS) for _ in range(_MOST_HEADING_ROWS)]
+        start = next((n for n, line in enumerate(top) if letters(required) in letters(line)), 0)
+        rows = csv.reader(chain(top[start:], file), delimiter=_delimiter([top[start].strip("\r\n")]))
+        header = [cell.strip(' "') for cell in next(rows)]
+        for cells in rows:
+            if any(cells[len(header) :]):
+                raise BadInput(f"{path}, line {start + rows.line_num}: too many cells; quote a text that holds a comma")
+            yield dict(zip(header, cells, strict=False))
 
 
 def split_headings(rows: list[Row], is_heading: Callable[[Row], bool]) -> tuple[list[Row], list[Row]]:

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.common.errors import BadInput, explained
+from harness.data.readers.archives import check_expansion, check_parquet, open_zip
 
-Table = dict[str, NDArray[np.float64]]
+Table = dict[str, NDArray[np.floating]]
 _NAMES = {"texts": ("texts", "text"), "pictures": ("pictures", "images")}
-_KEY_COLUMNS = ("text", "name", "file_name", "picture", "key")
+_KEY_COLUMNS = {"texts": ("text", "phrase", "key", "name"), "pictures": ("file_name", "picture", "name", "key", "text")}
+MAX_WIDTH = 100_000
 
 
 def vector_file(folder: Path, side: str) -> Path | None:
@@ -22,39 +24,62 @@ def vector_file(folder: Path, side: str) -> Path | None:
     return files[0] if files else None
 
 
-def read_vectors(path: Path) -> Table:
+def read_vectors(path: Path, side: str) -> Table:
     with explained(BadInput, f"{path} cannot be read as keys with a vector each"):
-        keys, rows = _npz(path) if path.suffix == ".npz" else _parquet(path)
-        if len({len(row) for row in rows}) > 1:
+        keys, rows = _npz(path) if path.suffix == ".npz" else _parquet(path, side)
+        # A model that is called on one input at a time returns batches of one.
+        vectors = [np.atleast_1d(np.squeeze(row)) for row in rows]
+        if len(keys) != len(vectors) or any(vector.ndim > 1 for vector in vectors):
+            raise ValueError(f"{len(keys)} keys, and {len(vectors)} vectors of shape {vectors[0].shape}")
+        if len({len(vector) for vector in vectors}) > 1:
             raise ValueError("the vectors differ in length")
-        vectors = np.array(rows, np.float64)
-        if len(keys) != len(vectors) or (len(keys) and vectors.ndim != 2):
-            raise ValueError(f"{len(keys)} keys, and vectors of shape {vectors.shape}")
-    table: Table = {}
-    for key, vector in zip(map(str, keys), vectors, strict=True):
-        if not np.allclose(table.setdefault(key, vector), vector, atol=1e-4, equal_nan=True):
-            raise BadInput(f"{path} has two different vectors for '{key}'")
+        if vectors and len(vectors[0]) > MAX_WIDTH:
+            raise ValueError(f"its vectors are longer than the limit of {MAX_WIDTH:,}")
+        table: Table = {}
+        for key, vector in zip(keys, vectors, strict=True):
+            name = key.decode() if isinstance(key, bytes) else str(key)
+            if name in table and not np.allclose(table[name], vector, atol=1e-4, equal_nan=True):
+                raise BadInput(f"{path} has two different vectors for '{name}'")
+            table[name] = vector if vector.dtype.kind == "f" else vector.astype(np.float32)
     return table
 
 
 def _npz(path: Path) -> tuple[Any, Any]:
     """An array of keys and a matrix, or an array under each key."""
-    with np.load(path) as archive:
-        arrays = dict(archive)
-    keys = [array for array in arrays.values() if array.dtype.kind == "U"]
+    with open_zip(path) as (_, members):
+        check_expansion(path, path.stat().st_size, sum(member.file_size for member in members))
+    try:
+        with np.load(path) as archive:
+            # A single value, such as the model's name, is neither.
+            arrays = {name: array for name, array in archive.items() if array.ndim}
+    except ValueError as error:
+        if "pickle" not in str(error):
+            raise
+        raise ValueError("it holds Python objects; save the keys as text, with keys.tolist()") from None
+    keys = [array for array in arrays.values() if array.dtype.kind in "US"]
     if not keys:
-        return list(arrays), [array.squeeze() for array in arrays.values()]
-    return _only(keys, "array of texts").tolist(), _only([a for a in arrays.values() if a.ndim == 2], "matrix")
+        return list(arrays), list(arrays.values())
+    return _only(keys, "array of texts").tolist(), _only([a for a in arrays.values() if a.ndim > 1], "matrix")
 
 
-def _parquet(path: Path) -> tuple[Any, Any]:
+def _parquet(path: Path, side: str) -> tuple[Any, Any]:
+    """A column of keys, which may be the index, and a column of lists or a column for each dimension."""
     import pyarrow.parquet
+    from pyarrow import types
 
+    check_parquet(path, path, path.stat().st_size)
     table = pyarrow.parquet.read_table(path)
-    texts = [field.name for field in table.schema if str(field.type) in ("string", "large_string")]
-    keys = _only([name for name in _KEY_COLUMNS if name in texts][:1] or texts, "column of texts")
-    vectors = _only([field.name for field in table.schema if "list" in str(field.type)], "column of lists")
-    return table[keys].to_pylist(), table[vectors].to_numpy().tolist()
+    kinds = {field.name: field.type for field in table.schema}
+    lists = [name for name, kind in kinds.items() if "list" in str(kind) and "string" not in str(kind)]
+    texts = [name for name, kind in kinds.items() if "string" in str(kind) and not types.is_nested(kind)]
+    keys = _only([name for name in _KEY_COLUMNS[side] if name in texts][:1] or texts, "column of texts")
+    numbered = [name for name, kind in kinds.items() if types.is_floating(kind) and name[-1:].isdecimal()]
+    if numbered and not lists:
+        # Sorted as texts, dimension 10 stands before 2.
+        numbered.sort(key=lambda name: (len(name), name))
+        return table[keys].to_pylist(), np.column_stack([table[name].to_numpy() for name in numbered])
+    rows = table[_only(lists, "column of lists")].to_numpy()
+    return table[keys].to_pylist(), [np.stack(row) if row.dtype == object else row for row in rows]
 
 
 def _only(found: list[Any], what: str) -> Any:

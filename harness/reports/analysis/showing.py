@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from harness.common.console import plain, say
 from harness.data.readers.tabular import format_rows
 from harness.reports import latex, markdown, terminal
 from harness.reports.analysis.summaries import TABLES, Analysis
+from harness.reports.destination import Inputs
 from harness.reports.formats import Output
 from harness.reports.tables import Table
 
@@ -28,6 +30,7 @@ _CAPTIONS = {
 
 
 def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[str], home: Path | None) -> None:
+    output = replace(output, inputs=Inputs.of(analysis.sheet.board.run, filter(None, [analysis.tags])))
     kind, table = output.kind(FORMATS), table or ("items" if where else None)
     names = [table] if table else [name for name in TABLES if name != "items"]
     if kind == "figures":

@@ -25,11 +25,12 @@ _MOST_PAIRED_ROWS = 30
 class Analysis:
     sheet: Sheet
     items: pd.DataFrame
+    tags: Path | None
 
     @classmethod
     def of(cls, board: Leaderboard, tags: Path | None, cache: Path | None) -> "Analysis":
         sheet = Sheet(board)
-        return cls(sheet, item_table(sheet, Engine(cache), tags))
+        return cls(sheet, item_table(sheet, Engine(cache), tags), tags)
 
     def table(self, name: str, where: Sequence[str] = ()) -> pd.DataFrame:
         if name not in TABLES:

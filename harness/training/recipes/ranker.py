@@ -55,7 +55,7 @@ class Ranker(Recipe):
             encoders=settings.encoders,
             methods=methods,
             names=settings.names,
-            **settings.model_dump(include={"cache", "device", "precision", "pins"}),
+            **settings.model_dump(include={"cache", "device", "precision", "pins", "trust"}),
         )
         engine = experiment.engine()
         data = load_data(settings, engine)

@@ -106,9 +106,8 @@ def test_what_ranx_itself_saves(data, monkeypatch):
     import ranx
 
     run = ranx.Run({f"q_{item}": scores for item, scores in Perfect(data).by_query().items()}, name="mine")
-    monkeypatch.setattr(
-        run, "to_dict", lambda saved=json.dumps(run.to_dict()): json.loads(saved)
-    )  # Plain keys, without JIT.
+    plain = json.loads(json.dumps(run.to_dict()))  # Without its JIT, ranx has keys that it cannot save.
+    monkeypatch.setattr(run, "to_dict", lambda: plain)
     for name in ("run.json", "run.trec"):
         run.save(name)
     assert list(harness.score(["run.json", "run.trec"], data).mrr) == [100] * 4
