@@ -8,7 +8,7 @@ from encoders import layouts
 
 
 @dataclass(frozen=True)
-class Family:
+class EncoderFamily:
     module: str
     """Defines `Texts` and, unless `texts_only`, `Pictures`. It is imported only to load a tower."""
     libraries: tuple[str, ...] = ("transformers",)
@@ -24,18 +24,20 @@ class Family:
 
 
 FAMILIES = {
-    "hf": Family("encoders.hf_any"),
-    "open_clip": Family(
+    "hf": EncoderFamily("encoders.hf_any"),
+    "open_clip": EncoderFamily(
         "encoders.openclip",
         ("open_clip_torch", "transformers"),
         layout="open_clip",
         reads_language=True,
         companions=layouts.open_clip_companions,
     ),
-    "m-clip": Family("encoders.mclip", texts_only=True, companions=layouts.m_clip_companions),
-    "sentence-transformers": Family("encoders.sbert", ("sentence-transformers", "transformers"), texts_only=True),
-    "ctim": Family("encoders.ctim", named=False),
-    "look-alike": Family("encoders.lookalike", named=False),
+    "m-clip": EncoderFamily("encoders.mclip", texts_only=True, companions=layouts.m_clip_companions),
+    "sentence-transformers": EncoderFamily(
+        "encoders.sbert", ("sentence-transformers", "transformers"), texts_only=True
+    ),
+    "ctim": EncoderFamily("encoders.ctim", named=False),
+    "look-alike": EncoderFamily("encoders.lookalike", named=False),
 }
 
 

@@ -29,7 +29,7 @@ def set_dropout(config: Any, rate: float) -> None:
             setattr(config, name, rate)
 
 
-class Tower(torch.nn.Module):
+class ProjectedTower(torch.nn.Module):
     def __init__(self, folder: Path, width: int, dropout: float = 0.0) -> None:
         """A pretrained backbone under a new, random head."""
         super().__init__()
@@ -41,11 +41,11 @@ class Tower(torch.nn.Module):
         self.head = torch.nn.Sequential(torch.nn.LayerNorm(size), torch.nn.Linear(size, width, bias=False))
 
     @classmethod
-    def trained(cls, weights: Weights, side: str) -> "Tower":
+    def trained(cls, weights: Weights, side: str) -> "ProjectedTower":
         head = load_file(weights.folder / side / _HEAD)
         tower = cls(weights.folder / side, width=len(head["1.weight"]))
         tower.head.load_state_dict(head)
-        return cast(Tower, fused(tower.eval().to(weights.device, DTYPES[weights.precision])))
+        return cast(ProjectedTower, fused(tower.eval().to(weights.device, DTYPES[weights.precision])))
 
     def save(self, folder: Path) -> None:
         self.backbone.save_pretrained(folder)
@@ -70,7 +70,7 @@ class Texts:
     def __init__(self, weights: Weights) -> None:
         self._device = weights.device
         self._tokenizer = load_tokenizer(weights.folder / "text")
-        self._tower = Tower.trained(weights, "text")
+        self._tower = ProjectedTower.trained(weights, "text")
 
     def embed(self, texts: Sequence[str], language: str) -> ArrayLike:
         with inference(self._device):
@@ -84,7 +84,7 @@ class Pictures:
     def __init__(self, weights: Weights) -> None:
         self._device = weights.device
         self._processor = Processor(weights.folder / "picture")
-        self._tower = Tower.trained(weights, "picture")
+        self._tower = ProjectedTower.trained(weights, "picture")
 
     def prepare(self, picture: Image) -> Any:
         return self._processor(picture)

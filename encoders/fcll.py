@@ -34,7 +34,7 @@ def sentence(phrase: str, gloss: str) -> str:
     return f"A photo of {phrase}, {gloss}" if gloss else f"A photo of {phrase}"
 
 
-class Towers(nn.Module):
+class Backbone(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.config = load_config(folder)

@@ -59,10 +59,10 @@ def _load(weights: Weights, pictures: bool) -> Any:
     if "hf_model_name" in options["text_cfg"]:
         options["text_cfg"]["hf_model_pretrained"] = False
     if "arch" in weights.options:
-        if not (recipe := open_clip.get_pretrained_cfg(weights.options["arch"], weights.options["tag"])):
+        if not (preprocessing := open_clip.get_pretrained_cfg(weights.options["arch"], weights.options["tag"])):
             raise ValueError("open_clip knows no weights '{tag}' for {arch}".format(**weights.options))
-        preprocess = {key: recipe[key] for key in ("mean", "std", "interpolation", "resize_mode")}
-        options |= {"force_quick_gelu": recipe.get("quick_gelu", False), "force_preprocess_cfg": preprocess}
+        preprocess = {key: preprocessing[key] for key in ("mean", "std", "interpolation", "resize_mode")}
+        options |= {"force_quick_gelu": preprocessing.get("quick_gelu", False), "force_preprocess_cfg": preprocess}
     with init_empty_weights(include_buffers=False), _without_warnings():
         model = open_clip.create_model(
             _model_name(weights), load_weights=False, pretrained_text=False, device=None, **options
@@ -141,8 +141,11 @@ class Pictures:
     def __init__(self, weights: Weights) -> None:
         self._device, self._dtype = weights.device, DTYPES[weights.precision]
         self._tower = _load(weights, pictures=True)
-        recipe = PreprocessCfg(**self._tower.preprocess_cfg)
-        self._transform, self._crops = image_transform_v2(recipe, is_train=False), recipe.resize_mode == "shortest"
+        preprocessing = PreprocessCfg(**self._tower.preprocess_cfg)
+        self._transform, self._crops = (
+            image_transform_v2(preprocessing, is_train=False),
+            preprocessing.resize_mode == "shortest",
+        )
 
     def prepare(self, picture: Image) -> Any:
         return self._transform(middle(picture) if self._crops else picture)

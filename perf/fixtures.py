@@ -73,12 +73,12 @@ def first_vector(cache: str, picture: str) -> None:
     import os
 
     from harness.axes.encoding.build import Encoders
-    from harness.axes.encoding.space import Space
+    from harness.axes.encoding.space import Embeddings
     from harness.compute.store.digests import file_digest
     from harness.data.pictures import Picture
     from harness.experiment.request import Experiment
 
-    space = Space(Encoders({}).single("siglip2-base"), Experiment(cache=cache, device="cpu").engine())
+    space = Embeddings(Encoders({}).single("siglip2-base"), Experiment(cache=cache, device="cpu").engine())
     space.matrix([Picture(file_digest(Path(picture)), picture)])
     os._exit(0)
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from translators import m2m100, madlad, mbart, nllb, opus_mt, t5
-from translators.seq2seq import Family
+from translators.seq2seq import Seq2SeqFamily
 
-FAMILIES: dict[str, Family] = {"m2m100": m2m100, "nllb": nllb, "opus-mt": opus_mt, "madlad": madlad, "t5": t5}
+FAMILIES: dict[str, Seq2SeqFamily] = {"m2m100": m2m100, "nllb": nllb, "opus-mt": opus_mt, "madlad": madlad, "t5": t5}
 FAMILIES["mbart"] = mbart
 
 # Chinese would need another prompt.
@@ -47,4 +47,4 @@ _RECORDS = (
 )
 CATALOGUE = {record.name: record for record in _RECORDS}
 
-RECIPES = {"backtranslate": "m2m100+m2m100,via=de+m2m100,via=es+m2m100,via=fr"}
+ALIASES = {"backtranslate": "m2m100+m2m100,via=de+m2m100,via=es+m2m100,via=fr"}

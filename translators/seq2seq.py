@@ -13,7 +13,7 @@ MAX_OUTPUT_TOKENS = 128
 _PATIENCE = 2
 
 
-class Family(Protocol):
+class Seq2SeqFamily(Protocol):
     """How one kind of model is told its languages. Each is a module of this package."""
 
     def covers(self, source: str, target: str) -> bool: ...
@@ -38,7 +38,7 @@ def tagged(tokenizer: Any, tag: str | None, text: str) -> list[int]:
 
 
 class Seq2Seq:
-    def __init__(self, family: Family, converted: Path, tokenizer: Path, device: str, threads: int) -> None:
+    def __init__(self, family: Seq2SeqFamily, converted: Path, tokenizer: Path, device: str, threads: int) -> None:
         import ctranslate2
         from transformers import AutoTokenizer
 

@@ -8,7 +8,7 @@ from translators.spelling import Spellings
 
 
 @dataclass(frozen=True)
-class Table:
+class TranslationTable:
     name: str
     entries: Mapping[str, Mapping[str, Sequence[Reading]]]
     """By language, then by source phrase."""

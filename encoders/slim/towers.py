@@ -53,7 +53,7 @@ class Texts:
 class Pictures:
     def __init__(self, weights: Weights, shape: Shape, preprocessing: Preprocessing) -> None:
         tensors = Tensors(weights.folder, ("vision_model.", "visual_projection."), DTYPES[weights.precision])
-        self._recipe, self._dtype, self._is_clip = preprocessing, tensors.dtype, shape.is_clip
+        self._preprocessing, self._dtype, self._is_clip = preprocessing, tensors.dtype, shape.is_clip
         self._mean, self._deviation = (
             255 * torch.tensor(x).view(-1, 1, 1) for x in (preprocessing.mean, preprocessing.deviation)
         )
@@ -75,15 +75,20 @@ class Pictures:
 
     def prepare(self, picture: Image) -> Tensor:
         """As transformers' processors do it, through torchvision."""
-        recipe, picture = self._recipe, middle(picture) if self._recipe.crops else picture
-        height, width = size = recipe.size
-        if recipe.crops:
+        preprocessing, picture = self._preprocessing, middle(picture) if self._preprocessing.crops else picture
+        height, width = size = preprocessing.size
+        if preprocessing.crops:
             longer = int(height * max(picture.size) / min(picture.size))
             size = (longer, width) if picture.width <= picture.height else (height, longer)
         pixels = torch.from_numpy(np.array(picture))[None].permute(0, 3, 1, 2)
         if size != pixels.shape[2:]:
-            in_bytes = recipe.filter == "bicubic" or torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-            pixels = interpolate(pixels if in_bytes else pixels.float(), size, mode=recipe.filter, antialias=True)
+            in_bytes = preprocessing.filter == "bicubic" or torch.backends.cpu.get_cpu_capability() in (
+                "AVX2",
+                "AVX512",
+            )
+            pixels = interpolate(
+                pixels if in_bytes else pixels.float(), size, mode=preprocessing.filter, antialias=True
+            )
         top, left = (size[0] - height) // 2, (size[1] - width) // 2
         return (pixels[0, :, top : top + height, left : left + width].float().round() - self._mean) / self._deviation
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from encoders.catalogue import FAMILIES
 from harness.axes.anchoring import anchored_aliases, from_tables
-from harness.axes.encoding.towers import Dual, Tower
+from harness.axes.encoding.towers import DualEncoder, Tower
 from harness.common.console import say
 from harness.common.errors import BadInput, describe
 from harness.common.files import write_text
@@ -106,7 +106,7 @@ class Checkpoint(BaseModel):
             raise BadInput(f"{folder} lacks {self.weights_name}/{PICTURES_FILE}, which says what it was trained on")
         return file if self.pictures else None
 
-    def encoder(self, folder: Path) -> Dual:
+    def encoder(self, folder: Path) -> DualEncoder:
         if self.recipe not in _ENCODERS:
             raise BadInput(f"{folder} holds a method, not an encoder; use it as -m learned:{folder}")
         return replace(_ENCODERS[self.recipe](self, folder), seen=self.seen, seen_pictures=self.seen_pictures(folder))
@@ -120,14 +120,14 @@ def learned(dir: Path) -> Method:
     return _METHODS[checkpoint.recipe](checkpoint, dir)
 
 
-def _adapted(checkpoint: Checkpoint, folder: Path) -> Dual:
+def _adapted(checkpoint: Checkpoint, folder: Path) -> DualEncoder:
     texts, pictures = (base.tower(folder) for base in checkpoint.base)
-    return Dual(texts, pictures, checkpoint.weights(folder) / ADAPTER_FILE)
+    return DualEncoder(texts, pictures, checkpoint.weights(folder) / ADAPTER_FILE)
 
 
-def _whole(family: str, checkpoint: Checkpoint, folder: Path) -> Dual:
+def _whole(family: str, checkpoint: Checkpoint, folder: Path) -> DualEncoder:
     tower = Tower(family, Model(str(checkpoint.weights(folder)), local=True))
-    return Dual(tower, tower)
+    return DualEncoder(tower, tower)
 
 
 def _ranker(checkpoint: Checkpoint, folder: Path) -> Method:
@@ -149,7 +149,7 @@ def _fcll(checkpoint: Checkpoint, folder: Path) -> Method:
 
 
 # What each recipe's checkpoint becomes.
-_ENCODERS: dict[str, Callable[[Checkpoint, Path], Dual]] = {
+_ENCODERS: dict[str, Callable[[Checkpoint, Path], DualEncoder]] = {
     "adapter": _adapted,
     "finetune": partial(_whole, "hf"),
     "ctim": partial(_whole, "ctim"),

@@ -8,12 +8,12 @@ from pkgutil import resolve_name
 from harness.axes import names
 from harness.axes.names import Aliases, Part
 from harness.axes.options import Factory, arguments_for, options_of
-from harness.axes.pipeline import Member, Pipeline, Stage
-from harness.axes.plugins import Own
+from harness.axes.pipeline import MethodInstance, Pipeline, ScorerChain
+from harness.axes.plugins import Plugin
 from harness.axes.registry import Registry
 from harness.common.errors import BadInput
 from harness.common.text import digest
-from harness.methods.catalogue import METHODS, RECIPES
+from harness.methods.catalogue import ALIASES, METHODS
 
 # A second mention of these adds to the first, as in best+gloss:FILE.
 _ONCE = ("plain", "prompts", "gloss", "prior")
@@ -25,35 +25,35 @@ def factory_of(name: str) -> Factory:
     return factory
 
 
-class Methods(Registry[Member, Pipeline]):
+class Methods(Registry[MethodInstance, Pipeline]):
     noun = "method"
-    recipes = RECIPES
+    built_in_aliases = ALIASES
     options_of_any = ("pool",)
     typed_plug_ins = True
 
     def __init__(self, aliases: Aliases, more: Mapping[str, Factory] | None = None) -> None:
         super().__init__(aliases)
         self._more = more or {}
-        self._stages: dict[tuple[Member, ...], Stage] = {}
+        self._chains: dict[tuple[MethodInstance, ...], ScorerChain] = {}
 
-    def built_in(self) -> Mapping[str, Callable[[Part], Member]]:
+    def built_in(self) -> Mapping[str, Callable[[Part], MethodInstance]]:
         return dict.fromkeys([*METHODS, *self._more], self._built_in)
 
-    def _built_in(self, part: Part) -> Member:
+    def _built_in(self, part: Part) -> MethodInstance:
         factory = self._more.get(part.name) or factory_of(part.name)
         arguments, keywords = arguments_for(factory, part)
         defaults = {name: option.parameter.default for name, option in options_of(factory).items()}
         settings = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
         changed = [name for name, value in settings.items() if value != defaults[name]]
-        return Member(factory(*arguments, **keywords), part.name, settings, changed)
+        return MethodInstance(factory(*arguments, **keywords), part.name, settings, changed)
 
-    def adopt(self, own: Own) -> Member:
-        own.require("method", *_HOOKS)
-        if own.versioned and is_dataclass(own.thing) and not own.settings:
+    def adopt(self, plugin: Plugin) -> MethodInstance:
+        plugin.require("method", *_HOOKS)
+        if plugin.versioned and is_dataclass(plugin.thing) and not plugin.settings:
             # One fingerprint may serve every setting of the class.
-            values = [getattr(own.thing, field.name) for field in fields(own.thing) if field.init]
-            own = replace(own, settings=f",settings={digest(repr(values), 8)}")
-        return Member(own.thing, own.name, own=own)
+            values = [getattr(plugin.thing, field.name) for field in fields(plugin.thing) if field.init]
+            plugin = replace(plugin, settings=f",settings={digest(repr(values), 8)}")
+        return MethodInstance(plugin.thing, plugin.name, plugin=plugin)
 
     def build(self, value: str) -> Pipeline:
         parts: list[tuple[Part, float]] = []
@@ -67,30 +67,30 @@ class Methods(Registry[Member, Pipeline]):
     def _is_step(self, part: Part) -> bool:
         return not hasattr(self._one(part.without("pool")).method, "score")
 
-    def join(self, parts: Sequence[tuple[Member, float]]) -> Pipeline:
+    def join(self, parts: Sequence[tuple[MethodInstance, float]]) -> Pipeline:
         weights = dict(parts)
-        plain = next((member for member in weights if member.name == "plain" and not member.own), None)
+        plain = next((member for member in weights if member.name == "plain" and not member.plugin), None)
         scorers = [member for member in weights if hasattr(member.method, "score") and member is not plain]
         wrappers = [member for member in weights if hasattr(member.method, "rescore") and member not in scorers]
         steps = [member for member in weights if member not in (plain, *scorers, *wrappers)]
-        voices = {self._stage(member): weights[member] for member in scorers}
+        chains = {self._chain(member): weights[member] for member in scorers}
         if plain or steps or not scorers:
             own_weights = {weights[member] for member in (plain, *steps) if member} - {1}
             if len(own_weights) > bool(scorers):
                 raise BadInput("weight= weighs methods that score by themselves, and steps count as one; use share=")
-            steps.sort(key=lambda member: (getattr(member.method, "stage", 50), member.name * (not member.own)))
-            voices = {self._stage(plain or self._one(Part("plain")), *steps): max(own_weights, default=1)} | voices
+            steps.sort(key=lambda member: (getattr(member.method, "stage", 50), member.name * (not member.plugin)))
+            chains = {self._chain(plain or self._one(Part("plain")), *steps): max(own_weights, default=1)} | chains
         if weighted := [member.name for member in wrappers if weights[member] != 1]:
             raise BadInput(f"{weighted[0]} takes finished scores, and no weight=")
-        return Pipeline(list(voices), list(voices.values()), list(map(self._stage, wrappers)))
+        return Pipeline(list(chains), list(chains.values()), list(map(self._chain, wrappers)))
 
-    def _stage(self, first: Member, *steps: Member) -> Stage:
-        if (members := (first, *steps)) not in self._stages:
+    def _chain(self, first: MethodInstance, *steps: MethodInstance) -> ScorerChain:
+        if (members := (first, *steps)) not in self._chains:
             method = copy.copy(first.method) if steps else first.method
             if steps:
                 method.steps = [step.method for step in steps]
-            self._stages[members] = Stage(method, members)
-        return self._stages[members]
+            self._chains[members] = ScorerChain(method, members)
+        return self._chains[members]
 
 
 def _add(parts: list[tuple[Part, float]], part: Part, weight: float, value: str) -> None:

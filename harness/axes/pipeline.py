@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from harness.axes.names import weighted_sum
-from harness.axes.plugins import Own
+from harness.axes.plugins import Plugin
 from harness.common.text import digest
 from harness.compute.model_files import Model
 from harness.methods.protocol import Method
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class MethodInstance:
     """One method object: a built-in one with its settings, or a user's own."""
 
     method: Method
@@ -22,13 +22,13 @@ class Member:
     settings: Mapping[str, Any] = field(default_factory=dict)
     changed: Sequence[str] = ()
     """The settings that differ from their defaults."""
-    own: Own | None = None
+    plugin: Plugin | None = None
 
     @cached_property
     def signature(self) -> str:
         """Only once the method has started."""
-        if self.own:
-            return self.own.signature
+        if self.plugin:
+            return self.plugin.signature
         # The fingerprint stands for a file's content, and where it lies decides nothing.
         settings = {key: "file" if _is_path(value) else value for key, value in self.settings.items()}
         options = "".join(f",{key}={settings[key]}" for key in self.changed)
@@ -37,12 +37,12 @@ class Member:
 
     @property
     def repeatable(self) -> bool:
-        return getattr(self.method, "repeatable", True) and (self.own is None or self.own.versioned)
+        return getattr(self.method, "repeatable", True) and (self.plugin is None or self.plugin.versioned)
 
     @cached_property
     def needs_key(self) -> object:
         """A sweep over a share needs the same throughout. Where it does not, the context fetches the rest."""
-        return self if self.own else (self.name, *(v for v in self.settings.values() if not isinstance(v, float)))
+        return self if self.plugin else (self.name, *(v for v in self.settings.values() if not isinstance(v, float)))
 
 
 def _is_path(value: object) -> bool:
@@ -50,11 +50,11 @@ def _is_path(value: object) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class ScorerChain:
     """A scorer, with its steps if it is `plain`; or a wrapper."""
 
     method: Method
-    members: Sequence[Member]
+    members: Sequence[MethodInstance]
 
     @property
     def cells(self) -> Sequence[Sequence[str]]:
@@ -66,22 +66,22 @@ class Stage:
 
     @property
     def signature(self) -> str:
-        shown = [member for member in self.members if member.own or member.name != "plain" or member.changed]
+        shown = [member for member in self.members if member.plugin or member.name != "plain" or member.changed]
         return "+".join(member.signature for member in shown or self.members)
 
 
 @dataclass(frozen=True, eq=False)
 class Pipeline:
-    scorers: Sequence[Stage]
+    scorers: Sequence[ScorerChain]
     weights: Sequence[float]
-    wrappers: Sequence[Stage] = ()
+    wrappers: Sequence[ScorerChain] = ()
 
     @property
-    def stages(self) -> list[Stage]:
+    def stages(self) -> list[ScorerChain]:
         return [*self.scorers, *self.wrappers]
 
     @cached_property
-    def members(self) -> list[Member]:
+    def members(self) -> list[MethodInstance]:
         return [member for stage in self.stages for member in stage.members]
 
     def uses(self, what: str) -> bool:

@@ -20,7 +20,7 @@ PY_LOCATION = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)(:(?P<location>.+))?")
 
 
 @dataclass(frozen=True)
-class Own:
+class Plugin:
     name: str
     thing: Any
     settings: str = ""
@@ -58,13 +58,13 @@ def installed(noun: str) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group=f"vwsd.{noun}s")}
 
 
-def from_entry_point(entry: EntryPoint, part: Part, typed: bool) -> Own:
+def from_entry_point(entry: EntryPoint, part: Part, typed: bool) -> Plugin:
     """`name:LOCATION,key=value` calls `factory(LOCATION, key=value)`."""
     with explained(BadInput, f"the plug-in '{part}' ({entry.value}) did not start"):
-        return Own(str(part), _call(entry.load(), part, typed), _settings(part))
+        return Plugin(str(part), _call(entry.load(), part, typed), _settings(part))
 
 
-def from_file(part: Part) -> Own:
+def from_file(part: Part) -> Plugin:
     match = PY_LOCATION.fullmatch(part.place("FILE.py:CLASS"))
     if not match:
         raise BadInput(f"'{part}' should be py:FILE.py:CLASS")
@@ -78,7 +78,7 @@ def from_file(part: Part) -> Own:
         if inner.name not in vars(module):
             raise unknown(f"class in {path}", inner.name, (n for n, v in vars(module).items() if isinstance(v, type)))
         thing = _call(vars(module)[inner.name], inner, typed=True)
-    return Own(str(part), thing, _settings(inner), code)
+    return Plugin(str(part), thing, _settings(inner), code)
 
 
 def _call(factory: Factory, part: Part, typed: bool) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from harness.axes import names, plugins
 from harness.axes.names import Aliases, Part
-from harness.axes.plugins import Own
+from harness.axes.plugins import Plugin
 from harness.axes.trust import UNTRUSTED
 from harness.common.errors import BadInput, unknown
 
@@ -24,16 +24,16 @@ class Registry(ABC, Generic[One, Whole]):
     """`One` is what a part of a name stands for, and `Whole` what its parts make. A part is built once."""
 
     noun: ClassVar[str]
-    recipes: ClassVar[Mapping[str, str]] = {}
+    built_in_aliases: ClassVar[Mapping[str, str]] = {}
     """Built-in names for several parts."""
     options_of_any: ClassVar[Sequence[str]] = ()
     """Beside `weight`, the options that an alias takes and hands to its parts."""
-    alias_is_one_voice: ClassVar[bool] = False
+    alias_shares_its_weight: ClassVar[bool] = False
     """Whether an alias's parts share its weight, or each have it."""
     typed_plug_ins: ClassVar[bool] = False
 
     def __init__(self, aliases: Aliases) -> None:
-        self._aliases = {name: names.parse(value) for name, value in self.recipes.items()} | dict(aliases)
+        self._aliases = {name: names.parse(value) for name, value in self.built_in_aliases.items()} | dict(aliases)
         self._objects: dict[str, Any] = {}
         self._built: dict[Part | int, One] = {}
         self._building: list[Part] = []
@@ -42,7 +42,7 @@ class Registry(ABC, Generic[One, Whole]):
     def built_in(self) -> Mapping[str, Callable[[Part], One]]: ...
 
     @abstractmethod
-    def adopt(self, own: Own) -> One: ...
+    def adopt(self, plugin: Plugin) -> One: ...
 
     @abstractmethod
     def join(self, parts: Sequence[tuple[One, float]]) -> Whole: ...
@@ -89,7 +89,7 @@ class Registry(ABC, Generic[One, Whole]):
                 found.append((bare, part.weight))
                 continue
             inner = self.expand(self._aliases[str(alias)], (*inside, str(alias)))
-            total = (sum(weight for _, weight in inner) or 1) if self.alias_is_one_voice else 1
+            total = (sum(weight for _, weight in inner) or 1) if self.alias_shares_its_weight else 1
             handed = dict(set(bare.options) - set(alias.options))
             for one, weight in inner:
                 options = tuple(sorted((dict(one.options) | handed).items()))
@@ -126,7 +126,7 @@ class Registry(ABC, Generic[One, Whole]):
     def _object(self, name: str) -> One:
         thing = self._objects[name]
         if id(thing) not in self._built:
-            self._built[id(thing)] = self.adopt(Own(name, thing))
+            self._built[id(thing)] = self.adopt(Plugin(name, thing))
         return self._built[id(thing)]
 
 

@@ -56,7 +56,7 @@ def list_models() -> None:
 def _print_methods() -> None:
     from harness.axes.methods import factory_of
     from harness.axes.options import options_of
-    from harness.methods.catalogue import METHODS, RECIPES
+    from harness.methods.catalogue import ALIASES, METHODS
 
     table = new_table()
     table.add_column("Method", no_wrap=True)
@@ -72,7 +72,7 @@ def _print_methods() -> None:
             default = option.parameter.default
             table.add_row(plain(f"  {key}={'' if default is None else default}"), plain(option.help, "dim"))
     table.add_row(plain("scores:PATH", "bold"), "An outside system's file, as `vwsd score` reads it.")
-    for name, value in RECIPES.items():
+    for name, value in ALIASES.items():
         table.add_row(plain(name, "bold"), f"A name for {value}. It takes none of their options.")
     open_console().print(table)
 

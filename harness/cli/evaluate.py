@@ -112,7 +112,7 @@ def _print_forecast(experiment: "Experiment") -> None:
 
 
 def _finish(run: "Run", folder: Path, verdict: "Verdict | None" = None) -> None:
-    from harness.reports.sheet import Sheet
+    from harness.reports.sheet import WideTable
     from harness.reports.terminal import print_leaderboard
     from harness.runs import folder as run_folder
     from harness.runs.leaderboard import Leaderboard
@@ -122,7 +122,7 @@ def _finish(run: "Run", folder: Path, verdict: "Verdict | None" = None) -> None:
     try:
         run_folder.write(board, folder)
     finally:
-        print_leaderboard(open_console(), Sheet(board))
+        print_leaderboard(open_console(), WideTable(board))
     say(f"Saved to {folder}")
     if verdict:
         open_console().print(*map(plain, verdict.lines), sep="\n")

@@ -9,11 +9,11 @@ from pathlib import Path
 from harness.common.console import progress, say
 from harness.common.files import default_cache
 from harness.compute import devices
-from harness.compute.host import Host
 from harness.compute.model_files import ModelFiles
-from harness.compute.once import Once
+from harness.compute.once import FailureMemo
 from harness.compute.placement import Placement, Slurm
-from harness.compute.store.shelf import Shelf
+from harness.compute.slot import ModelSlot
+from harness.compute.store.shelf import ShardFolder
 from harness.compute.task import Input, Task
 
 
@@ -33,42 +33,42 @@ class Engine:
         self.models = ModelFiles(self.cache)
         self.seconds: dict[str, float] = defaultdict(float)
         self.computed: Counter[str] = Counter()
-        self._host, self._light_hosts = Host(device), defaultdict[str, Host](lambda: Host("cpu"))
-        self._once = Once()
+        self._slot, self._light_slots = ModelSlot(device), defaultdict[str, ModelSlot](lambda: ModelSlot("cpu"))
+        self._failures = FailureMemo()
         self._could_not_save = False
 
     def fill(self, task: Task[Input], inputs: Iterable[Input]) -> dict[Input, bytes]:
         keys = {value: task.key(value) for value in inputs}
-        shelf = task.shelf(self.cache)
-        results = shelf.get(keys.values()) if shelf else {}
+        shards = task.shards(self.cache)
+        results = shards.get(keys.values()) if shards else {}
         if missing := list({key: value for value, key in keys.items() if key not in results}.values()):
             with self.timing(task.kind):
-                results |= self._compute(task, missing, shelf)
+                results |= self._compute(task, missing, shards)
             self.computed[task.kind] += len(missing)
         return {value: results[key] for value, key in keys.items()}
 
     def release(self) -> None:
-        self._host.release()
+        self._slot.release()
 
-    def _compute(self, task: Task[Input], missing: list[Input], shelf: Shelf | None) -> dict[str, bytes]:
+    def _compute(self, task: Task[Input], missing: list[Input], shards: ShardFolder | None) -> dict[str, bytes]:
         label = f"{Path(task.model).name[:36]} {task.kind}"
-        if shelf and task.portable and self.placement.in_jobs:
+        if shards and task.portable and self.placement.in_jobs:
             from harness.compute.workers import distribute
 
-            with self._once.trying(task.name):
+            with self._failures.trying(task.name):
                 task.prepare()
                 with progress(label, len(missing)) as advance:
-                    return distribute(self.placement, task, missing, shelf, advance)
-        host = self._light_hosts[task.name] if task.light else self._host
-        with self._once.trying(task.name):
-            host.load(task)
+                    return distribute(self.placement, task, missing, shards, advance)
+        slot = self._light_slots[task.name] if task.light else self._slot
+        with self._failures.trying(task.name):
+            slot.load(task)
         with progress(label, len(missing), shown=not task.light or len(missing) > 8 * task.cpu_batch) as advance:
-            return host.run(task, missing, lambda entries: self._save(shelf, entries), advance)
+            return slot.run(task, missing, lambda entries: self._save(shards, entries), advance)
 
-    def _save(self, shelf: Shelf | None, entries: dict[str, bytes]) -> None:
+    def _save(self, shards: ShardFolder | None, entries: dict[str, bytes]) -> None:
         try:
-            if shelf:
-                shelf.put(entries)
+            if shards:
+                shards.put(entries)
         except OSError as error:
             if not self._could_not_save:
                 say(f"Cannot write to {self.cache} ({error.strerror}); going on without keeping work.", "yellow")

@@ -12,7 +12,7 @@ from harness.compute.task import Input, Task
 _SAVE_EVERY_SECONDS = 5
 
 
-class Host:
+class ModelSlot:
     """Holds one model at a time."""
 
     def __init__(self, device: str) -> None:
@@ -67,7 +67,7 @@ class Host:
             except (RuntimeError, MemoryError) as error:
                 if len(rest) == 1 or not devices.is_out_of_memory(error):
                     raise
-            # Outside the handler, whose traceback still holds the batch's tensors.
+            # ExternalScores the handler, whose traceback still holds the batch's tensors.
             self._batch_limit = len(rest) // 2
             devices.release_memory()
             say(f"Out of memory; going on with batches of {self._batch_limit}.", "yellow")

@@ -10,7 +10,7 @@ from harness.common.console import say
 from harness.common.errors import BadInput, Failure
 from harness.common.text import digest
 from harness.compute.hub import SMALL_FILES, WEIGHT_FILES, Repository
-from harness.compute.once import Once
+from harness.compute.once import FailureMemo
 from harness.compute.store.digests import Digests
 
 _HUB_ID = re.compile(r"(?P<id>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w[\w.-]*))?")
@@ -87,7 +87,7 @@ class ModelFiles:
         self.pins: Mapping[str, str] = {}
         """By hub id, the commit that stands for `main`."""
         self.found: dict[Model, Snapshot] = {}
-        self._cache, self._once = cache, Once()
+        self._cache, self._failures = cache, FailureMemo()
 
     def absent(self, models: Iterable[Model]) -> list[str]:
         return [
@@ -102,7 +102,7 @@ class ModelFiles:
 
     def snapshot(self, model: Model) -> Snapshot:
         if model not in self.found:
-            with self._once.trying(model):
+            with self._failures.trying(model):
                 self.found[model] = self._pinned(model).resolve(self._cache)
         return self.found[model]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Once:
+class FailureMemo:
     """A model that would not download or load is not tried again for each cell."""
 
     def __init__(self) -> None:

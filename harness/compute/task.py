@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from harness.common.text import digest
 from harness.compute.prefetch import chunks
-from harness.compute.store.shelf import Shelf
+from harness.compute.store.shelf import ShardFolder
 
 Input = TypeVar("Input", bound=Hashable)
 
@@ -73,8 +73,8 @@ class Task(ABC, Generic[Input]):
             for batch in chunks(list(members), size):
                 yield batch, batch
 
-    def shelf(self, cache: Path) -> Shelf | None:
-        return None if self.identity is None else Shelf(cache, self.model, self.kind, self.identity)
+    def shards(self, cache: Path) -> ShardFolder | None:
+        return None if self.identity is None else ShardFolder(cache, self.model, self.kind, self.identity)
 
 
 @cache

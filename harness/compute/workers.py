@@ -20,9 +20,9 @@ import submitit
 from harness.common.console import say
 from harness.common.errors import Failure, describe
 from harness.compute import devices
-from harness.compute.host import Host
 from harness.compute.placement import Placement
-from harness.compute.store.shelf import Shelf, label_folder
+from harness.compute.slot import ModelSlot
+from harness.compute.store.shelf import ShardFolder, label_folder
 from harness.compute.task import Input, Task
 
 MAX_ATTEMPTS = 3
@@ -32,7 +32,7 @@ _NO_TIME_LIMIT_MINUTES = 60 * 24 * 365
 
 
 @dataclass(frozen=True)
-class Share(Generic[Input]):
+class WorkerJob(Generic[Input]):
     """One job's part of the work. It runs in the job's process."""
 
     task: Task[Input]
@@ -51,9 +51,9 @@ class Share(Generic[Input]):
                 os.environ[name] = value
         devices.keep_freed_memory()
         try:
-            shelf = self.task.shelf(self.cache)
-            assert shelf is not None
-            stored = shelf.get(map(self.task.key, self.inputs))
+            shards = self.task.shards(self.cache)
+            assert shards is not None
+            stored = shards.get(map(self.task.key, self.inputs))
             missing = [value for value in self.inputs if self.task.key(value) not in stored]
             # The file's size is the count, which the parent reads with one stat.
             self.counter.write_bytes(b"." * len(stored))
@@ -62,7 +62,7 @@ class Share(Generic[Input]):
                 def advance(steps: int) -> None:
                     counter.write(b"." * steps)
 
-                Host(self._own_device()).run(self.task, missing, shelf.put, advance)
+                ModelSlot(self._own_device()).run(self.task, missing, shards.put, advance)
         except submitit.core.utils.UncompletedJobError:
             raise
         except Exception as error:
@@ -80,24 +80,24 @@ class Share(Generic[Input]):
 
 
 def distribute(
-    placement: Placement, task: Task[Input], inputs: list[Input], shelf: Shelf, advance: Callable[[int], None]
+    placement: Placement, task: Task[Input], inputs: list[Input], shards: ShardFolder, advance: Callable[[int], None]
 ) -> dict[str, bytes]:
     logs = placement.cache / "jobs" / f"logs-{uuid.uuid4().hex[:16]}"
     label_folder(logs, task.model, "job logs")
     executor = _executor(placement, logs)
-    shares = _split(placement, task, inputs, logs)
-    attempts = dict.fromkeys(range(len(shares)), 1)
+    work = _split(placement, task, inputs, logs)
+    attempts = dict.fromkeys(range(len(work)), 1)
     results: dict[str, bytes] = {}
     shown = 0
     with _jobs() as running:
         with _errors_into(logs), executor.batch():
-            running |= {number: executor.submit(share) for number, share in enumerate(shares)}
+            running |= {number: executor.submit(job) for number, job in enumerate(work)}
         while running:
             time.sleep(5 if placement.slurm else 0.2)
             for number in _ended(running, on_slurm=bool(placement.slurm)):
-                keys = [task.key(value) for value in shares[number].inputs]
+                keys = [task.key(value) for value in work[number].inputs]
                 error = _reported_error(running.pop(number))
-                results |= shelf.get(keys)
+                results |= shards.get(keys)
                 if all(key in results for key in keys):
                     continue
                 if error or attempts[number] == MAX_ATTEMPTS:
@@ -106,8 +106,8 @@ def distribute(
                 attempts[number] += 1
                 say(f"A job died; attempt {attempts[number]} of {MAX_ATTEMPTS}.", "yellow")
                 with _errors_into(logs):
-                    running[number] = executor.submit(shares[number])
-            done = sum(share.counter.stat().st_size for share in shares)
+                    running[number] = executor.submit(work[number])
+            done = sum(job.counter.stat().st_size for job in work)
             advance(done - shown)
             shown = done
     shutil.rmtree(logs, ignore_errors=True)
@@ -132,7 +132,7 @@ def _jobs() -> Iterator[dict[int, submitit.Job[str | None]]]:
             signal.signal(stop, signal.SIG_DFL)
 
 
-def _split(placement: Placement, task: Task[Input], inputs: list[Input], logs: Path) -> list[Share[Input]]:
+def _split(placement: Placement, task: Task[Input], inputs: list[Input], logs: Path) -> list[WorkerJob[Input]]:
     # Loading a model for less than a batch costs more than it saves.
     count = min(placement.workers or _SLURM_JOBS, -(-len(inputs) // task.cpu_batch))
     # submitit hides every GPU from a local job, and each job would take every core.
@@ -140,13 +140,13 @@ def _split(placement: Placement, task: Task[Input], inputs: list[Input], logs: P
         "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES"),
         "OMP_NUM_THREADS": str(max(1, devices.cores() // count)),
     }
-    shares = []
+    work = []
     for number in range(count):
         counter = logs / f"{number}.count"
         counter.touch()
         local: tuple[Any, Any] = (None, {}) if placement.slurm else (number, environment)
-        shares.append(Share(task, inputs[number::count], placement.cache, placement.device, counter, *local))
-    return shares
+        work.append(WorkerJob(task, inputs[number::count], placement.cache, placement.device, counter, *local))
+    return work
 
 
 def _executor(placement: Placement, logs: Path) -> submitit.Executor:

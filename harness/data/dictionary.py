@@ -14,7 +14,7 @@ from harness.compute.task import Task, versions
 from harness.data.readers import tabular
 from translators import Phrase, Reading
 from translators.wordnet import index, tab
-from translators.wordnet.senses import Dictionary, Weights
+from translators.wordnet.senses import Dictionary, SenseFactors
 
 _MOST_UNKNOWN_SYNSETS = 0.1
 
@@ -23,14 +23,14 @@ _MOST_UNKNOWN_SYNSETS = 0.1
 class FindSenses(Task[Phrase]):
     dictionary: Dictionary | None
     """None stands for the built-in one, which is read only if a phrase is not in the store."""
-    weights: Weights
+    weights: SenseFactors
 
     kind = "readings"
     light = free = True
     cpu_batch = 256
 
     @classmethod
-    def create(cls, weights: Weights, own: Dictionary | None = None) -> "FindSenses":
+    def create(cls, weights: SenseFactors, own: Dictionary | None = None) -> "FindSenses":
         words = own and digest(own.words.lines)
         identity = {"index": _index_digest(), "words": words, "weights": astuple(weights), "recipe": 1}
         return cls("wordnet", identity | versions("simplemma"), own, weights)

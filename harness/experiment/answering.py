@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from harness.axes.encoding.space import Space
-from harness.axes.encoding.towers import Dual
-from harness.axes.pipeline import Stage
+from harness.axes.encoding.space import Embeddings
+from harness.axes.encoding.towers import DualEncoder
+from harness.axes.pipeline import ScorerChain
 from harness.common.errors import Failure
 from harness.common.text import Text
 from harness.data.pictures import Picture
 from harness.experiment.attempts import Attempt
-from harness.experiment.needs import Results, Wanted
-from harness.experiment.questions import Paper
+from harness.experiment.needs import MissingInputs, Results
+from harness.experiment.questions import QuestionSet
 from harness.methods.context import Context, Pending, Remarks
 from harness.methods.protocol import Handle, Vectors, Work
 from harness.runs.ranking import Scores, as_stored
@@ -24,15 +24,15 @@ _MOST_ROUNDS = 100
 _ROUNDING_NOISE = 1e-13
 
 
-class Desk:
+class VectorSource:
     """What a context draws on: one encoder's vectors, and the results of other work."""
 
-    def __init__(self, space: Space | None, results: Results, files: Mapping[str, Picture]) -> None:
+    def __init__(self, space: Embeddings | None, results: Results, files: Mapping[str, Picture]) -> None:
         self.shared: dict[Hashable, Any] = {}
         self._space, self._results, self._files = space, results, files
 
     @property
-    def space(self) -> Space:
+    def space(self) -> Embeddings:
         if self._space is None:
             raise Failure("this method asks for vectors, and says that it uses no encoder")
         return self._space
@@ -64,7 +64,7 @@ class Desk:
     def file(self, handle: Handle) -> Picture:
         return self._files[handle]
 
-    def fetch(self, wanted: Sequence[Wanted]) -> None:
+    def fetch(self, wanted: Sequence[MissingInputs]) -> None:
         """All at once, so that each tower loads once. If that fails, one by one, to see whom it concerns."""
         together = Attempt()
         with together.trying():
@@ -73,7 +73,7 @@ class Desk:
             with one.trying():
                 self._fetch([one])
 
-    def _fetch(self, wanted: Sequence[Wanted]) -> None:
+    def _fetch(self, wanted: Sequence[MissingInputs]) -> None:
         self._results.fetch(work for one in wanted for work in one.works)
         if any(one.texts or one.pictures for one in wanted):
             pictures = [picture for one in wanted for picture in one.pictures]
@@ -81,12 +81,12 @@ class Desk:
 
 
 @dataclass(eq=False)
-class Sitting(Attempt):
+class ScoringPass(Attempt):
     """One scorer or wrapper before one paper."""
 
-    stage: Stage
-    paper: Paper
-    dual: Dual | None
+    stage: ScorerChain
+    paper: QuestionSet
+    dual: DualEncoder | None
     cells: Mapping[tuple[str, ...], Sequence[Scores]] = field(default_factory=dict)
     finished: Sequence[Scores] | None = None
     """For a wrapper, the scores that it takes."""
@@ -98,7 +98,7 @@ class Sitting(Attempt):
     def in_order(self) -> list[Scores]:
         return [self.scores[number] for number in range(len(self.scores))]
 
-    def answer(self, number: int, desk: Desk, memory: dict[Hashable, Any]) -> None:
+    def answer(self, number: int, desk: VectorSource, memory: dict[Hashable, Any]) -> None:
         question, method = self.paper.questions[number], self.stage.method
         cells = {names: scores[number].astype(np.float64) for names, scores in self.cells.items()} if self.cells else {}
         context = Context(question, desk, cells, memory)
@@ -118,7 +118,7 @@ class Sitting(Attempt):
         if context.remarks:
             self.remarks[number] = context.remarks
 
-    def close(self, desk: Desk) -> None:
+    def close(self, desk: VectorSource) -> None:
         if not np.isfinite(np.concatenate(list(self.scores.values()))).all():
             number = min(number for number, scores in self.scores.items() if not np.isfinite(scores).all())
             raise Failure(f"the method gave '{self.paper.questions[number].phrase}' a score that is NaN or infinite")
@@ -132,7 +132,7 @@ class Sitting(Attempt):
             self.notes += desk.space.remarks(odd)
 
 
-def sit(sittings: Sequence[Sitting], desk: Desk) -> None:
+def sit(sittings: Sequence[ScoringPass], desk: VectorSource) -> None:
     """A call that asks for something new is repeated, once that has been fetched for all."""
     for _ in range(_MOST_ROUNDS):
         wanted = _round([one for one in sittings if not one.problem], desk)
@@ -150,11 +150,11 @@ def sit(sittings: Sequence[Sitting], desk: Desk) -> None:
             sitting.close(desk)
 
 
-def _round(sittings: Sequence[Sitting], desk: Desk) -> dict[Sitting, Wanted]:
-    by_paper: dict[Paper, list[Sitting]] = defaultdict(list)
+def _round(sittings: Sequence[ScoringPass], desk: VectorSource) -> dict[ScoringPass, MissingInputs]:
+    by_paper: dict[QuestionSet, list[ScoringPass]] = defaultdict(list)
     for sitting in sittings:
         by_paper[sitting.paper].append(sitting)
-    wanted: dict[Sitting, Wanted] = defaultdict(Wanted)
+    wanted: dict[ScoringPass, MissingInputs] = defaultdict(MissingInputs)
     for paper, group in by_paper.items():
         # Question by question, so that a sweep's rows share what they remember of each, and memory stays small.
         for number in range(len(paper.questions)):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.axes.encoding.space import Space
-from harness.axes.encoding.towers import Dual, Tower
+from harness.axes.encoding.space import Embeddings
+from harness.axes.encoding.towers import DualEncoder, Tower
 from harness.common.errors import BadInput, Failure, explained
 from harness.common.files import check_writable, is_occupied, staged_folder
 from harness.compute.engine import Engine
@@ -19,7 +19,7 @@ from harness.data.benchmark import MAX_CANDIDATES
 from harness.data.copies import Sketches, copy_pairs
 from harness.data.inventory import fingerprint
 from harness.data.pictures import Picture
-from harness.data.readers.sheet import Entry, read_sheet
+from harness.data.readers.sheet import SheetRow, read_sheet
 from harness.methods.protocol import Vectors
 from translators import Phrase
 
@@ -85,11 +85,11 @@ class _Chooser:
     """Candidates by gold picture. So parallel items share theirs, and no language gets easier ones."""
 
     def __init__(
-        self, entries: Sequence[Entry], golds: Sequence[int], pictures: Sequence[Picture], plan: Plan, engine: Engine
+        self, entries: Sequence[SheetRow], golds: Sequence[int], pictures: Sequence[Picture], plan: Plan, engine: Engine
     ) -> None:
         self._plan, self._pictures, task = plan, pictures, Sketches.create()
         self._sketches = np.array([task.read(value) for value in engine.fill(task, pictures).values()])
-        self._entries: dict[int, list[Entry]] = defaultdict(list)
+        self._entries: dict[int, list[SheetRow]] = defaultdict(list)
         self._of_word: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._of_phrase: dict[Phrase, set[int]] = defaultdict(set)
         for entry, gold in zip(entries, golds, strict=True):
@@ -156,4 +156,4 @@ def _look_alike_vectors(pictures: Sequence[Picture], location: str, engine: Engi
     tower = Tower("look-alike", Model.parse(location))
     engine.models.announce([tower.model])
     with explained(Failure, location):
-        return Space(Dual(tower, tower), engine).matrix(pictures)
+        return Embeddings(DualEncoder(tower, tower), engine).matrix(pictures)

@@ -23,17 +23,17 @@ _WAITS = "it waits for"
 
 
 @dataclass
-class Tally:
+class WorkCount:
     stored: set[str] = field(default_factory=set)
     missing: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
-class Forecast:
+class DryRun:
     cells: dict[Cell, list[str]]
     """Each with what stands in its way, by language."""
     downloads: list[str]
-    work: dict[tuple[str, str], Tally]
+    work: dict[tuple[str, str], WorkCount]
     """By model and kind of result."""
     items: dict[str, int]
     partial: bool
@@ -56,7 +56,7 @@ class _Counting(Engine):
         super().__init__(experiment.cache, experiment.device, experiment.precision)
         self.models = _FilesOnDisk(self.cache)
         self.models.pins = experiment.pins
-        self.work: dict[tuple[str, str], Tally] = defaultdict(Tally)
+        self.work: dict[tuple[str, str], WorkCount] = defaultdict(WorkCount)
 
     def fill(self, task: Task[Input], inputs: Iterable[Input]) -> dict[Input, bytes]:
         inputs = list(inputs)
@@ -65,15 +65,15 @@ class _Counting(Engine):
         return super().fill(task, inputs)
 
     def count(self, task: Task[Input], inputs: Iterable[Input]) -> int:
-        keys, shelf = set(map(task.key, inputs)), task.shelf(self.cache)
-        stored = set(shelf.get(keys) if shelf else ())
+        keys, shards = set(map(task.key, inputs)), task.shards(self.cache)
+        stored = set(shards.get(keys) if shards else ())
         if keys:
             self.work[task.model, task.kind].stored |= stored
             self.work[task.model, task.kind].missing |= keys - stored
         return len(keys - stored)
 
 
-def forecast(experiment: Experiment) -> Forecast:
+def forecast(experiment: Experiment) -> DryRun:
     engine = _Counting(experiment)
     if experiment.data in OFFICIAL:
         package = semeval.package_for(experiment.data, experiment.split or "test", pictures=True)
@@ -81,7 +81,7 @@ def forecast(experiment: Experiment) -> Forecast:
             grid = experiment.grid(engine, None)
             models = engine.models.absent(models_of(grid, package.items))
             archives = [f"SemEval-2023 {archive.name} ({archive.size})" for archive in package.archives]
-            return Forecast({cell: [] for cell in grid}, archives + models, {}, dict(package.items), True)
+            return DryRun({cell: [] for cell in grid}, archives + models, {}, dict(package.items), True)
 
     _, grid, items = prepare(experiment, engine)
     stages = Stages(items, engine)
@@ -102,7 +102,7 @@ def forecast(experiment: Experiment) -> Forecast:
     problems: dict[Cell, dict[str, Status | None]] = {
         c: {x: jobs[r, x].problem for x in items} for c, r in grid.items()
     }
-    return Forecast(
+    return DryRun(
         {
             c: [f"{x}: {s.cause if _WAITS in s.cause else s}" for x, s in own.items() if s]
             for c, own in problems.items()

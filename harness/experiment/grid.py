@@ -11,7 +11,7 @@ from harness.axes.names import Aliases, check_row_count
 from harness.axes.pipeline import Pipeline
 from harness.axes.registry import Values, named
 from harness.axes.translation.build import Translators
-from harness.axes.translation.source import Source
+from harness.axes.translation.source import TranslatorRunner
 from harness.axes.trust import refuse_risks, without_risks
 from harness.common.errors import BadInput
 from harness.compute.model_files import Model
@@ -21,16 +21,16 @@ _DEEPEST = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
-    source: Source
+class ResolvedCell:
+    source: TranslatorRunner
     ensemble: Ensemble
     """Empty for a method that uses no encoder."""
     pipeline: Pipeline
-    inputs: Mapping[tuple[str, ...], "Recipe"] = field(default_factory=dict)
+    inputs: Mapping[tuple[str, ...], "ResolvedCell"] = field(default_factory=dict)
     """The cells that its method brings."""
     optional: bool = False
 
-    def with_inputs(self) -> Iterator["Recipe"]:
+    def with_inputs(self) -> Iterator["ResolvedCell"]:
         for one in self.inputs.values():
             yield from one.with_inputs()
         yield self
@@ -44,7 +44,7 @@ class Recipe:
         return [*self.source.models(language), *encoders, *self.pipeline.models]
 
 
-Grid = Mapping[Cell, Recipe]
+Grid = Mapping[Cell, ResolvedCell]
 
 
 def models_of(grid: Grid, languages: Collection[str]) -> list[Model]:
@@ -65,12 +65,12 @@ class Axes:
         sources, ensembles = self.translators.rows(translators), self.encoders.rows(encoders)
         pipelines = self.methods.rows(methods)
         inputs = {name: self._inputs(pipeline, 0) for name, pipeline in pipelines.items()}
-        grid: dict[Cell, Recipe] = {}
+        grid: dict[Cell, ResolvedCell] = {}
         for (encoder, ensemble), (method, pipeline), (translator, source) in product(
             ensembles.items(), pipelines.items(), sources.items()
         ):
             cell = Cell(translator, encoder, method)
-            recipe = Recipe(source, ensemble, pipeline, inputs[method], translator in optional)
+            recipe = ResolvedCell(source, ensemble, pipeline, inputs[method], translator in optional)
             if not pipeline.uses("encoder"):
                 cell, recipe = replace(cell, encoder=NO_VALUE), replace(recipe, ensemble=())
             if not pipeline.uses("readings"):
@@ -79,7 +79,7 @@ class Axes:
             grid.setdefault(cell, recipe)
         return grid
 
-    def _inputs(self, pipeline: Pipeline, depth: int) -> dict[tuple[str, ...], Recipe]:
+    def _inputs(self, pipeline: Pipeline, depth: int) -> dict[tuple[str, ...], ResolvedCell]:
         found = {}
         for stage in (stage for stage in pipeline.stages if stage.cells):
             if depth == _DEEPEST:
@@ -94,7 +94,7 @@ class Axes:
                 inner = axes.methods.build(method)
                 source = axes.translators.build("native" if translator == NO_VALUE else translator)
                 ensemble = () if encoder == NO_VALUE else axes.encoders.build(encoder)
-                found[tuple(names)] = Recipe(source, ensemble, inner, axes._inputs(inner, depth + 1))
+                found[tuple(names)] = ResolvedCell(source, ensemble, inner, axes._inputs(inner, depth + 1))
         return found
 
     def _knowing(self, aliases: Aliases) -> "Axes":

@@ -41,7 +41,7 @@ class Results:
 
 
 @dataclass(eq=False)
-class Wanted(Attempt):
+class MissingInputs(Attempt):
     texts: set[Text] = field(default_factory=set)
     pictures: list[Picture] = field(default_factory=list)
     works: list[Work] = field(default_factory=list)
@@ -58,7 +58,7 @@ class Wanted(Attempt):
 
 
 @dataclass(eq=False)
-class Gathering(Wanted):
+class Gathering(MissingInputs):
     """One method's needs for some questions. Their generators advance together, from one piece of work to the next."""
 
     _waiting: list[tuple[Generator[Need, Any, None], Work | None]] = field(default_factory=list)

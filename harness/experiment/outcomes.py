@@ -8,14 +8,14 @@ from harness.common.text import digest
 from harness.compute.engine import Engine
 from harness.data.trained_pictures import were_trained_on
 from harness.experiment.grid import Grid, models_of
-from harness.experiment.questions import Items
-from harness.experiment.stages import Job, Stages
+from harness.experiment.questions import LanguageItems
+from harness.experiment.stages import CellRun, Stages
 from harness.runs.ranking import rank_candidates
-from harness.runs.results import NO_VALUE, Cell, Evidence, Outcome, System
+from harness.runs.results import NO_VALUE, Cell, Evidence, Outcome, SignatureParts
 from harness.runs.status import NO_GOLD, OK
 
 
-def evaluate(grid: Grid, items: Mapping[str, Items], engine: Engine) -> list[Outcome]:
+def evaluate(grid: Grid, items: Mapping[str, LanguageItems], engine: Engine) -> list[Outcome]:
     engine.models.announce(models_of(grid, items))
     stages = Stages(items, engine)
     stages.translate(list(grid.values()))
@@ -24,7 +24,7 @@ def evaluate(grid: Grid, items: Mapping[str, Items], engine: Engine) -> list[Out
     return [_outcome(cell, stages.jobs[recipe, x], engine) for cell, recipe in grid.items() for x in items]
 
 
-def _outcome(cell: Cell, job: Job, engine: Engine) -> Outcome:
+def _outcome(cell: Cell, job: CellRun, engine: Engine) -> Outcome:
     subset, native = job.items.subset, job.recipe.source.is_native and cell.translator != NO_VALUE
     if job.problem:
         return Outcome(cell, subset.language, job.problem, native=native)
@@ -49,12 +49,12 @@ def _outcome(cell: Cell, job: Job, engine: Engine) -> Outcome:
     )
 
 
-def _has_first_choices_only(job: Job) -> bool:
+def _has_first_choices_only(job: CellRun) -> bool:
     """Mixed with a method that ranks them all, a first choice is one vote in a whole ranking."""
     return all(any(one.first_choice_only for one in sitting.remarks.values()) for sitting in job.sittings)
 
 
-def _seen(job: Job, engine: Engine) -> list[bool]:
+def _seen(job: CellRun, engine: Engine) -> list[bool]:
     recipe = job.recipe
     each = [
         job.items.seen(job.translated, marks) for marks in (recipe.pipeline.seen, *(d.seen for d in job.duals if d))
@@ -73,7 +73,7 @@ def _seen(job: Job, engine: Engine) -> list[bool]:
     return list(map(any, zip(*each, strict=True)))
 
 
-def _evidence(job: Job) -> list[list[Evidence]]:
+def _evidence(job: CellRun) -> list[list[Evidence]]:
     found: dict[int, dict[Evidence, None]] = {}
     shown = [pair for one in job.inputs.values() for pair in enumerate(_evidence(one))]
     shown += [(number, r.evidence) for sitting in job.sittings for number, r in sitting.remarks.items() if r.evidence]
@@ -82,7 +82,7 @@ def _evidence(job: Job) -> list[list[Evidence]]:
     return [list(found.get(number, ())) for number in range(len(job.scores))] if found else []
 
 
-def _system(job: Job, engine: Engine) -> System:
+def _system(job: CellRun, engine: Engine) -> SignatureParts:
     pipeline, duals = job.recipe.pipeline, [dual for dual in job.duals if dual]
     encoders = [dual.signature(engine) + f",as-written#{job.items.written_digest}" * dual.as_written for dual in duals]
     inputs: list[object] = [vars(_system(one, engine)) for one in job.inputs.values()]
@@ -90,7 +90,7 @@ def _system(job: Job, engine: Engine) -> System:
         {one for sitting in job.sittings for remarks in sitting.remarks.values() for one in remarks.outside}
     )
     repeatable = all(dual.versioned for dual in duals) and all(member.repeatable for member in pipeline.members)
-    return System(
+    return SignatureParts(
         job.translated.signature if pipeline.uses("readings") else "",
         # A wrapper is given the first encoder.
         weighted_sum(encoders, [weight for _, weight in job.recipe.ensemble], ordered=bool(pipeline.wrappers)),

@@ -14,7 +14,7 @@ from harness.methods.protocol import Question, Setup, Vectors
 from harness.runs.ranking import as_stored
 
 
-class Outside:
+class ExternalScores:
     uses_encoder = uses_readings = False
 
     def __init__(self, path: Path, benchmark: Benchmark | None) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.axes.translation.source import Readings, Source
+from harness.axes.translation.source import Readings, TranslatorRunner
 from harness.common.text import digest, phrase_mark
 from harness.data.benchmark import LanguageSet
 from harness.data.inventory import Inventory
@@ -18,7 +18,7 @@ from translators import Phrase
 
 
 @dataclass(frozen=True, eq=False)
-class Paper:
+class QuestionSet:
     """Questions that several translators may share, as they do where English passes through."""
 
     questions: tuple[Question, ...]
@@ -31,7 +31,7 @@ class Translated(Attempt):
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, source: Source, phrases: Sequence[Phrase], optional: bool = False) -> "Translated":
+    def of(cls, source: TranslatorRunner, phrases: Sequence[Phrase], optional: bool = False) -> "Translated":
         translated = cls()
         with translated.trying(optional):
             if source.supports(phrases[0].language):
@@ -42,12 +42,12 @@ class Translated(Attempt):
 
 
 @dataclass(eq=False)
-class Items:
+class LanguageItems:
     """One language's items with their pictures."""
 
     subset: LanguageSet
     inventory: Inventory
-    _papers: dict[object, Paper] = field(default_factory=dict)
+    _papers: dict[object, QuestionSet] = field(default_factory=dict)
     _marks: dict[Translated | None, list[set[str]]] = field(default_factory=dict)
 
     @cached_property
@@ -67,7 +67,7 @@ class Items:
     def written_digest(self) -> str:
         return digest([item.written for item in self.subset.items], 8)
 
-    def paper(self, translated: Translated, as_written: bool = False) -> Paper:
+    def paper(self, translated: Translated, as_written: bool = False) -> QuestionSet:
         if (key := (translated, as_written)) not in self._papers:
             questions = []
             for item, readings, handles in zip(self.subset.items, translated.readings, self.handles, strict=True):
@@ -75,7 +75,7 @@ class Items:
                 if as_written and item.written:
                     readings = tuple(replace(r, text=item.written) if r.text == phrase.text else r for r in readings)
                 questions.append(Question(phrase.text, phrase.language, phrase.target, readings, handles))
-            self._papers[key] = self._papers.setdefault(tuple(questions), Paper(tuple(questions)))
+            self._papers[key] = self._papers.setdefault(tuple(questions), QuestionSet(tuple(questions)))
         return self._papers[key]
 
     def seen(self, translated: Translated | None, marks: frozenset[str]) -> list[bool]:

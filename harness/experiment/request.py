@@ -16,7 +16,7 @@ from harness.compute.placement import Slurm
 from harness.data import loading
 from harness.data.benchmark import Benchmark
 from harness.experiment.grid import Axes, Grid
-from harness.experiment.outside import Outside
+from harness.experiment.outside import ExternalScores
 
 DEFAULT_TRANSLATORS = ("native", "wordnet", "native+wordnet", "m2m100", "native+wordnet+m2m100")
 DEFAULT_ENCODER = "siglip-base-multilingual"
@@ -58,8 +58,8 @@ class Experiment:
         if benchmark and benchmark.source == "sample":
             defaults = [*defaults, "reference"]
 
-        def scores(file: Path) -> Outside:
-            return Outside(file, benchmark)
+        def scores(file: Path) -> ExternalScores:
+            return ExternalScores(file, benchmark)
 
         translators = Translators(engine, self.names, benchmark.references if benchmark else None)
         axes = Axes(translators, Encoders(self.names), Methods(self.names, {"scores": scores}), self.trust)

@@ -17,16 +17,16 @@ from harness.data.loading import OFFICIAL
 from harness.data.readers.translations import read_translations
 from harness.experiment.grid import Grid
 from harness.experiment.outcomes import evaluate
-from harness.experiment.questions import Items
+from harness.experiment.questions import LanguageItems
 from harness.experiment.request import Experiment
 from harness.experiment.rerun import config_of
-from harness.runs.results import About, Data, DataFacts, Outcome, Run
+from harness.runs.results import BenchmarkInfo, LanguageData, Outcome, Run, RunMetadata
 from translators.spelling import Ambiguous, Spellings
 
 _LIBRARIES = ("torch", "torchvision", "transformers", "ctranslate2", "open_clip_torch", "pillow", "numpy")
 
 
-def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, dict[str, Items]]:
+def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, dict[str, LanguageItems]]:
     if experiment.data in OFFICIAL:
         # A mistyped name should not cost a download.
         experiment.grid(engine, None)
@@ -34,7 +34,7 @@ def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, di
         benchmark = experiment.benchmark(engine)
         grid = experiment.grid(engine, benchmark)
         inventories = take_inventory(benchmark, engine.cache)
-    return benchmark, grid, {x: Items(subset, inventories[x]) for x, subset in benchmark.sets.items()}
+    return benchmark, grid, {x: LanguageItems(subset, inventories[x]) for x, subset in benchmark.sets.items()}
 
 
 def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
@@ -42,12 +42,14 @@ def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
     benchmark, grid, items = prepare(experiment, engine)
     references = _references(benchmark)
     outcomes = evaluate(grid, items, engine)
-    data = {x: Data.of(one.subset, inventory_digest(one.inventory), references.get(x)) for x, one in items.items()}
+    data = {
+        x: LanguageData.of(one.subset, inventory_digest(one.inventory), references.get(x)) for x, one in items.items()
+    }
     place, seconds = engine.placement, {**engine.seconds, "total": time.perf_counter() - start}
     slurm = asdict(place.slurm) if place.slurm else None
-    about = About(
+    about = RunMetadata(
         command=command,
-        data=DataFacts.of(benchmark),
+        data=BenchmarkInfo.of(benchmark),
         settings={"precision": engine.precision, "device": place.device, "workers": place.workers, "slurm": slurm},
         models={model.location: snapshot.revision for model, snapshot in engine.models.found.items()},
         libraries=_library_versions(),
@@ -71,7 +73,7 @@ def rank_phrase(
     grid = experiment.grid(engine, None, ["native"])
     digests = fingerprint({str(path): path.stat() for path in paths.values()}, engine.cache)
     inventory = inventory_of({name: str(path) for name, path in paths.items()}, digests)
-    return evaluate(grid, {language: Items(LanguageSet(language, [item]), inventory)}, engine)
+    return evaluate(grid, {language: LanguageItems(LanguageSet(language, [item]), inventory)}, engine)
 
 
 def _references(benchmark: Benchmark) -> dict[str, list[str | None]]:

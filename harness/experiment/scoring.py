@@ -12,7 +12,7 @@ from harness.data.benchmark import LanguageSet
 from harness.data.readers.systems import SUFFIXES, Answers, read_system
 from harness.experiment.request import Experiment
 from harness.runs.ranking import as_stored, rank_candidates
-from harness.runs.results import NO_VALUE, About, Cell, Data, DataFacts, Outcome, Run, System
+from harness.runs.results import NO_VALUE, BenchmarkInfo, Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
 from harness.runs.status import OK, Kind, Status
 
 
@@ -28,9 +28,9 @@ def score_systems(systems: Any, experiment: Experiment, command: list[str] | Non
                 raise BadInput(f"{benchmark.source} has no gold file for '{language}' to score against")
             else:
                 outcomes.append(_outcome(cell, subset, answers[language]))
-    data = {language: Data.of(subset) for language, subset in benchmark.sets.items()}
+    data = {language: LanguageData.of(subset) for language, subset in benchmark.sets.items()}
     inputs = [str(source.absolute()) for source in sources.values() if isinstance(source, Path)]
-    return Run(data, outcomes, About(command=command, data=DataFacts.of(benchmark), inputs=inputs))
+    return Run(data, outcomes, RunMetadata(command=command, data=BenchmarkInfo.of(benchmark), inputs=inputs))
 
 
 def _named(systems: Any, sets: Mapping[str, LanguageSet]) -> dict[str, Any]:
@@ -70,7 +70,7 @@ def _outcome(cell: Cell, subset: LanguageSet, answers: Answers) -> Outcome:
         for item, by_name in zip(subset.items, answers.scores, strict=False)
     ]
     rankings = answers.rankings or list(map(rank_candidates, subset.items, scores))
-    system = System(encoder=f"predictions#{answers.digest}")
+    system = SignatureParts(encoder=f"predictions#{answers.digest}")
     return Outcome(
         cell, subset.language, OK, subset.items, rankings, scores, seen=[False] * len(rankings), system=system
     )

@@ -4,40 +4,40 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from harness.axes.encoding.space import Space
-from harness.axes.encoding.towers import Dual
-from harness.axes.pipeline import Member, Stage
-from harness.axes.translation.source import Source
+from harness.axes.encoding.space import Embeddings
+from harness.axes.encoding.towers import DualEncoder
+from harness.axes.pipeline import MethodInstance, ScorerChain
+from harness.axes.translation.source import TranslatorRunner
 from harness.compute.engine import Engine
-from harness.experiment.answering import Desk, Sitting, sit
+from harness.experiment.answering import ScoringPass, VectorSource, sit
 from harness.experiment.attempts import Attempt
-from harness.experiment.grid import Recipe
-from harness.experiment.needs import Gathering, Results, Wanted, gather
-from harness.experiment.questions import Items, Paper, Translated
+from harness.experiment.grid import ResolvedCell
+from harness.experiment.needs import Gathering, MissingInputs, Results, gather
+from harness.experiment.questions import LanguageItems, QuestionSet, Translated
 from harness.methods.protocol import Setup
 from harness.runs.ranking import Scores, ensemble
 
 
 @dataclass(eq=False)
-class Job(Attempt):
+class CellRun(Attempt):
     """One cell in one language."""
 
-    recipe: Recipe
-    items: Items
+    recipe: ResolvedCell
+    items: LanguageItems
     translated: Translated
-    inputs: Mapping[tuple[str, ...], "Job"]
-    sittings: list[Sitting] = field(default_factory=list)
+    inputs: Mapping[tuple[str, ...], "CellRun"]
+    sittings: list[ScoringPass] = field(default_factory=list)
     scores: Sequence[Scores] = ()
     """By question, in the order of its pictures."""
 
     @property
-    def duals(self) -> list[Dual | None]:
+    def duals(self) -> list[DualEncoder | None]:
         return [voice.for_language(self.items.subset.language) for voice, _ in self.recipe.ensemble] or [None]
 
-    def paper(self, dual: Dual | None) -> Paper:
+    def paper(self, dual: DualEncoder | None) -> QuestionSet:
         return self.items.paper(self.translated, bool(dual and dual.as_written))
 
-    def seats(self) -> list[tuple[Stage, Dual | None]]:
+    def seats(self) -> list[tuple[ScorerChain, DualEncoder | None]]:
         """Each scorer with each encoder. A wrapper comes after the ensemble, and is given its first member."""
         pipeline, duals = self.recipe.pipeline, self.duals
         scorers = [(stage, dual if stage.uses("encoder") else None) for dual in duals for stage in pipeline.scorers]
@@ -50,21 +50,21 @@ class Job(Attempt):
 
 
 class Stages:
-    def __init__(self, items: Mapping[str, Items], engine: Engine) -> None:
+    def __init__(self, items: Mapping[str, LanguageItems], engine: Engine) -> None:
         self._items, self._engine, self._results = items, engine, Results(engine)
         self._files = {picture.digest: picture for one in items.values() for picture in one.inventory.values()}
-        self.jobs: dict[tuple[Recipe, str], Job] = {}
-        self._translated: dict[tuple[Source, str], Translated] = {}
-        self._desks: dict[Dual | None, Desk] = {}
+        self.jobs: dict[tuple[ResolvedCell, str], CellRun] = {}
+        self._translated: dict[tuple[TranslatorRunner, str], Translated] = {}
+        self._desks: dict[DualEncoder | None, VectorSource] = {}
 
-    def translate(self, recipes: Sequence[Recipe]) -> None:
+    def translate(self, recipes: Sequence[ResolvedCell]) -> None:
         for recipe in (one for outer in recipes for one in outer.with_inputs()):
             for language, items in self._items.items():
                 inputs = {names: self.jobs[one, language] for names, one in recipe.inputs.items()}
-                job = Job(recipe, items, self._readings(recipe, language), inputs)
+                job = CellRun(recipe, items, self._readings(recipe, language), inputs)
                 self.jobs.setdefault((recipe, language), job).depends_on(job.translated, *inputs.values())
 
-    def _readings(self, recipe: Recipe, language: str) -> Translated:
+    def _readings(self, recipe: ResolvedCell, language: str) -> Translated:
         source, phrases = recipe.source, self._items[language].subset.phrases
         if (source, language) not in self._translated:
             self._translated[source, language] = translated = Translated.of(source, phrases, recipe.optional)
@@ -72,11 +72,11 @@ class Stages:
                 translated.signature = "" if translated.problem else source.signed(phrases)
         return self._translated[source, language]
 
-    def needs(self) -> dict[Dual | None, dict[Job, Wanted]]:
+    def needs(self) -> dict[DualEncoder | None, dict[CellRun, MissingInputs]]:
         """Starts the methods, and does the work that they need before any vector."""
         self._start_methods()
-        gatherings: dict[tuple[object, Paper], Gathering] = {}
-        own: dict[tuple[Job, Dual | None], list[Gathering]] = defaultdict(list)
+        gatherings: dict[tuple[object, QuestionSet], Gathering] = {}
+        own: dict[tuple[CellRun, DualEncoder | None], list[Gathering]] = defaultdict(list)
         for job in self._live():
             for stage, dual in job.seats():
                 for member in (member for member in stage.members if hasattr(member.method, "needs")):
@@ -87,8 +87,8 @@ class Stages:
                     own[job, dual].append(gatherings[key])
         gather(list(gatherings.values()), self._results)
 
-        wanted: dict[Dual | None, dict[Job, Wanted]] = defaultdict(dict)
-        alike: dict[object, Wanted] = {}
+        wanted: dict[DualEncoder | None, dict[CellRun, MissingInputs]] = defaultdict(dict)
+        alike: dict[object, MissingInputs] = {}
         for job in self._live():
             for dual in dict.fromkeys(dual for _, dual in job.seats()):
                 if job.depends_on(*own[job, dual]):
@@ -101,7 +101,7 @@ class Stages:
 
     def _start_methods(self) -> None:
         setup = Setup(self._engine.cache, self._engine.precision, self._engine.models.snapshot)
-        started: dict[Member, Attempt] = {}
+        started: dict[MethodInstance, Attempt] = {}
         for job in self._live():
             for member in job.recipe.pipeline.members:
                 if member not in started:
@@ -110,11 +110,13 @@ class Stages:
                         getattr(member.method, "start", lambda _: None)(setup)
                 job.depends_on(started[member])
 
-    def fetch(self, wanted: Mapping[Dual | None, Mapping[Job, Wanted]]) -> None:
+    def fetch(self, wanted: Mapping[DualEncoder | None, Mapping[CellRun, MissingInputs]]) -> None:
         for dual, by_job in wanted.items():
-            self._desks[dual] = desk = Desk(Space(dual, self._engine) if dual else None, self._results, self._files)
+            self._desks[dual] = desk = VectorSource(
+                Embeddings(dual, self._engine) if dual else None, self._results, self._files
+            )
             # A failure here is this encoder's alone, and the others share these objects.
-            own = {one: Wanted(one.texts, one.pictures, problem=one.problem) for one in by_job.values()}
+            own = {one: MissingInputs(one.texts, one.pictures, problem=one.problem) for one in by_job.values()}
             desk.fetch(list(own.values()))
             for one in (one for one in own.values() if dual and not one.problem):
                 with one.trying():
@@ -137,33 +139,37 @@ class Stages:
                 )
         self._engine.release()
 
-    def _sit(self, jobs: Sequence[Job], dual: Dual | None) -> None:
-        sittings: dict[tuple[Stage, Paper], Sitting] = {}
+    def _sit(self, jobs: Sequence[CellRun], dual: DualEncoder | None) -> None:
+        sittings: dict[tuple[ScorerChain, QuestionSet], ScoringPass] = {}
         for job in (job for job in jobs if not job.problem):
             cells = {names: one.scores for names, one in job.inputs.items()}
             for stage in (stage for stage in job.recipe.pipeline.scorers if (stage, dual) in job.seats()):
                 key = stage, job.paper(dual)
-                job.sittings.append(sittings.setdefault(key, Sitting(*key, dual, cells)))
+                job.sittings.append(sittings.setdefault(key, ScoringPass(*key, dual, cells)))
         sit(list(sittings.values()), self._desks[dual])
 
-    def _wrap(self, jobs: Sequence[Job], place: int) -> None:
+    def _wrap(self, jobs: Sequence[CellRun], place: int) -> None:
         for dual in dict.fromkeys(job.duals[0] for job in jobs):
             own = [job for job in jobs if job.duals[0] == dual]
             for job in own:
                 cells = {names: one.scores for names, one in job.inputs.items()}
                 job.sittings.append(
-                    Sitting(job.recipe.pipeline.wrappers[place], job.paper(dual), dual, cells, job.scores)
+                    ScoringPass(job.recipe.pipeline.wrappers[place], job.paper(dual), dual, cells, job.scores)
                 )
             sit([job.sittings[-1] for job in own], self._desks[dual])
             for job in (job for job in own if job.depends_on(job.sittings[-1])):
                 job.scores = job.sittings[-1].in_order
 
-    def _live(self) -> list[Job]:
+    def _live(self) -> list[CellRun]:
         return [job for job in self.jobs.values() if not job.problem]
 
 
-def _wanted(gatherings: Sequence[Gathering], members: Sequence[Member], items: Items | None) -> Wanted:
-    wanted = Wanted({t for one in gatherings for t in one.texts}, [p for one in gatherings for p in one.pictures])
+def _wanted(
+    gatherings: Sequence[Gathering], members: Sequence[MethodInstance], items: LanguageItems | None
+) -> MissingInputs:
+    wanted = MissingInputs(
+        {t for one in gatherings for t in one.texts}, [p for one in gatherings for p in one.pictures]
+    )
     wanted.pictures += items.inventory.values() if items else ()
     languages = {text.language for text in wanted.texts}
     with wanted.trying():
@@ -173,7 +179,7 @@ def _wanted(gatherings: Sequence[Gathering], members: Sequence[Member], items: I
     return wanted
 
 
-def _combined(job: Job) -> list[Scores]:
+def _combined(job: CellRun) -> list[Scores]:
     pipeline = job.recipe.pipeline
     scores = {(sitting.stage, sitting.dual): sitting.in_order for sitting in job.sittings}
 

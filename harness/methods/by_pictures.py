@@ -13,35 +13,41 @@ from harness.methods.senses.finding import Steps
 from harness.runs.ranking import z_scores
 
 
-class Lead(NamedTuple):
+class PictureQuery(NamedTuple):
     """The pictures for one reading or sense, each with its caption."""
 
     weight: float
     pictures: Mapping[Picture, str]
 
 
-class ByPictures(ABC):
+class PictureQueryStep(ABC):
     share: float
     stage = 30
 
     @abstractmethod
-    def leads(self, question: Question) -> Steps[list[Lead]]:
+    def picture_queries(self, question: Question) -> Steps[list[PictureQuery]]:
         """Only those that have pictures."""
 
     @abstractmethod
     def remark(self, question: Question, context: Context, pictures: Mapping[Picture, str]) -> None: ...
 
     def needs(self, question: Question) -> Needs:
-        for lead in (yield from self.leads(question)):
-            yield from lead.pictures
+        for found_for in (yield from self.picture_queries(question)):
+            yield from found_for.pictures
 
     def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
-        leads = context.follow(self.leads(question))
-        self.remark(question, context, {picture: text for lead in leads for picture, text in lead.pictures.items()})
-        if not leads:
+        picture_queries = context.follow(self.picture_queries(question))
+        self.remark(
+            question,
+            context,
+            {picture: text for found_for in picture_queries for picture, text in found_for.pictures.items()},
+        )
+        if not picture_queries:
             return queries
-        nearest = np.array([(context.pictures(lead.pictures) @ context.pictures().T).max(axis=0) for lead in leads])
-        weights = np.array([lead.weight for lead in leads])
+        nearest = np.array(
+            [(context.pictures(found_for.pictures) @ context.pictures().T).max(axis=0) for found_for in picture_queries]
+        )
+        weights = np.array([found_for.weight for found_for in picture_queries])
         weights /= max(1, weights.sum())
         # Pictures lie much nearer to each other than to texts, so their cosines are brought to the texts' scale.
         pooled = sum(query.weight * query.scores for query in queries)

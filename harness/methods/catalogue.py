@@ -11,4 +11,4 @@ METHODS = {
     "alone": "harness.methods.alone:Alone",
     "learned": "harness.axes.checkpoint:learned",
 }
-RECIPES = {"best": "gloss+prior"}
+ALIASES = {"best": "gloss+prior"}

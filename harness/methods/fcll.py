@@ -46,7 +46,7 @@ class _Rank(Task[_Asked]):
         from encoders import fcll
 
         quieten_transformers()
-        towers, weights = fcll.Towers(self.towers).eval().to(device), load_file(self.heads)
+        towers, weights = fcll.Backbone(self.towers).eval().to(device), load_file(self.heads)
         depth = len({name.split(".")[1] for name in weights if name.startswith("layers.")})
         heads = fcll.Heads(towers.config, len(weights["text.weight"]), depth)
         heads.load_state_dict(weights)

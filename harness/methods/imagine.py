@@ -17,7 +17,7 @@ from harness.compute.model_files import Model
 from harness.compute.store.shelf import folder_name
 from harness.compute.task import Task, versions
 from harness.data.pictures import Picture, kept
-from harness.methods.by_pictures import ByPictures, Lead
+from harness.methods.by_pictures import PictureQuery, PictureQueryStep
 from harness.methods.context import Context
 from harness.methods.options import Count, Share
 from harness.methods.protocol import Question, Setup, Work, leading
@@ -67,7 +67,7 @@ class _Draw(Task[tuple[str, int]]):
 
 
 @dataclass
-class Imagine(ByPictures):
+class Imagine(PictureQueryStep):
     """Adds each candidate's similarity to pictures that the diffusers pipeline MODEL draws from the readings."""
 
     model: str
@@ -98,13 +98,16 @@ class Imagine(ByPictures):
         self._task = _Draw(self.models[0].location, identity, snapshot.folder, setup.precision, settings, home)
         self.fingerprint = self._task.name
 
-    def leads(self, question: Question) -> Steps[list[Lead]]:
+    def picture_queries(self, question: Question) -> Steps[list[PictureQuery]]:
         readings = leading(question.readings, self.readings)
         inputs = [(reading.text, number) for reading in readings for number in range(self.count)]
         drawn = list(zip(inputs, (yield Work(self._task, inputs)), strict=True))
         total = sum(reading.weight for reading in readings)
-        leads = [Lead(r.weight / total, {p: text for (text, _), p in drawn if p and text == r.text}) for r in readings]
-        return [lead for lead in leads if lead.pictures]
+        picture_queries = [
+            PictureQuery(r.weight / total, {p: text for (text, _), p in drawn if p and text == r.text})
+            for r in readings
+        ]
+        return [found_for for found_for in picture_queries if found_for.pictures]
 
     def remark(self, question: Question, context: Context, pictures: Mapping[Picture, str]) -> None:
         context.count("imagine drew pictures for", bool(pictures))

@@ -10,7 +10,7 @@ import numpy as np
 from harness.methods.context import Context
 from harness.methods.options import Temperature
 from harness.methods.protocol import Method, Needs, Query, Question, Vectors
-from harness.methods.tuning import tuned_marks
+from harness.methods.tuning import seen_in_tuning
 from translators import Reading
 
 
@@ -32,7 +32,7 @@ class Plain:
 
     @property
     def seen(self) -> frozenset[str]:
-        return tuned_marks() if self.pool == "lse" else frozenset()
+        return seen_in_tuning() if self.pool == "lse" else frozenset()
 
     def needs(self, question: Question) -> Needs:
         yield from question.readings

@@ -10,10 +10,10 @@ from typing import Annotated, Literal
 from harness.common.errors import BadInput
 from harness.common.text import digest
 from harness.data.captioned.index import terms
-from harness.data.captioned.library import Library, Request
+from harness.data.captioned.library import CaptionSource, SearchRequest
 from harness.data.copies import Sketches, copy_pairs
 from harness.data.pictures import Picture
-from harness.methods.by_pictures import ByPictures, Lead
+from harness.methods.by_pictures import PictureQuery, PictureQueryStep
 from harness.methods.context import Context
 from harness.methods.options import Count, Share
 from harness.methods.protocol import Question, Setup, Work
@@ -27,7 +27,7 @@ _SPARE = 4
 
 
 @dataclass
-class Retrieve(ByPictures, Tuned):
+class Retrieve(PictureQueryStep, Tuned):
     """Adds each candidate's similarity to pictures found in SOURCE: a captioned collection, or a ZIM file."""
 
     source: str
@@ -42,16 +42,16 @@ class Retrieve(ByPictures, Tuned):
             raise BadInput(f"{path} does not exist")
 
     def start(self, setup: Setup) -> None:
-        self._library, self._sketches = Library(self.source, setup.cache), Sketches.create()
+        self._captions, self._sketches = CaptionSource(self.source, setup.cache), Sketches.create()
         self._finder = Finder.create(setup.cache)
-        self.fingerprint = digest([self._library.search.name, self._finder.fingerprint], 12)
+        self.fingerprint = digest([self._captions.search.name, self._finder.fingerprint], 12)
 
-    def leads(self, question: Question) -> Steps[list[Lead]]:
-        readings = [r for r in question.readings if self._library.language in (None, r.language)]
-        if self._library.language == question.language and not readings:
+    def picture_queries(self, question: Question) -> Steps[list[PictureQuery]]:
+        readings = [r for r in question.readings if self._captions.language in (None, r.language)]
+        if self._captions.language == question.language and not readings:
             readings = [question.source.unchanged()]
         wanted = [(r.weight, [r.text, *[r.target] * (self.by == "words" and bool(r.target))], "") for r in readings]
-        if self.by == "senses" and self._library.language in (None, ENGLISH):
+        if self.by == "senses" and self._captions.language in (None, ENGLISH):
             found = yield from self._finder.senses(question)
             # Of a long name that is no entry, the dictionary has only the head, and any dog is no Pyrenean dog.
             is_name = question.target in (None, question.phrase)
@@ -59,27 +59,28 @@ class Retrieve(ByPictures, Tuned):
                 tuple(c for c in own if not (is_name and c.named and c.named.text != c.named.target)) for own in found
             ]
             wanted += _of_senses(question.readings, found)
-        leads = []
+        picture_queries = []
         for weight, names, helpful in wanted:
             if pictures := (yield from self._first_found([str(name) for name in names], helpful)):
-                leads.append(Lead(weight, pictures))
-        return leads
+                picture_queries.append(PictureQuery(weight, pictures))
+        return picture_queries
 
     def _first_found(self, names: Sequence[str], helpful: str) -> Steps[dict[Picture, str]]:
-        is_zim = bool(self._library.language)
+        is_zim = bool(self._captions.language)
         requests = [
-            Request(" ".join(content_words(name)), helpful, self.top * (1 if is_zim else _SPARE)) for name in names
+            SearchRequest(" ".join(content_words(name)), helpful, self.top * (1 if is_zim else _SPARE))
+            for name in names
         ]
-        for request, hits in zip(requests, (yield Work(self._library.search, requests)), strict=True):
+        for request, hits in zip(requests, (yield Work(self._captions.search, requests)), strict=True):
             if self.by == "senses":
                 hits = yield from self._about(request.required, hits)
             if hits := hits if is_zim else hits[: self.top]:
-                return {self._library.picture(key): caption for key, caption in hits}
+                return {self._captions.picture(key): caption for key, caption in hits}
         return {}
 
     def _about(self, name: str, hits: Sequence[tuple[str, str]]) -> Steps[list[tuple[str, str]]]:
         """Not where the name is only part of another: a sea lion is no lion. An article must have it in its title."""
-        if self._library.language:
+        if self._captions.language:
             return [hit for hit in hits if not set(terms(name)).isdisjoint(terms(hit[1]))]
         longer = [list(_with_a_neighbour(name, caption)) for _, caption in hits]
         words = list(chain(*longer))

@@ -7,7 +7,7 @@ FILE = Path(__file__).with_name("data") / "tuned.txt"
 
 
 @cache
-def tuned_marks() -> frozenset[str]:
+def seen_in_tuning() -> frozenset[str]:
     return frozenset(FILE.read_text(encoding="ascii").split())
 
 
@@ -16,4 +16,4 @@ class Tuned:
 
     @property
     def seen(self) -> frozenset[str]:
-        return tuned_marks()
+        return seen_in_tuning()

@@ -7,39 +7,41 @@ import numpy as np
 from harness.common.console import say
 from harness.common.errors import BadInput
 from harness.reports.plotting import figure, language_style, wrapped
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import WideTable
 from harness.reports.sweeps import write_sweeps
 from harness.runs.leaderboard import METRICS, Line
 from harness.runs.results import NO_VALUE, Cell
 
 
-def write_figures(sheet: Sheet, folder: Path) -> list[Path]:
+def write_figures(wide_table: WideTable, folder: Path) -> list[Path]:
     """Of the first metric."""
-    board = sheet.board
+    board = wide_table.board
     if not any(board.metrics[0] in entry.scores for entry in board.entries.values()):
         raise BadInput("this run has no scores to draw")
     paths = [folder / "matrix.pdf", folder / "matrix.png"]
-    _heat_map(sheet, paths)
+    _heat_map(wide_table, paths)
     if any(board.metrics[0] in entry.comparisons for entry in board.entries.values()):
         paths += [folder / "gain.pdf", folder / "gain.png"]
-        _gains(sheet, paths[2:])
+        _gains(wide_table, paths[2:])
     else:
         say("No figure of gains: no row has a reference. Choose one with --against.")
-    return paths + write_sweeps(sheet, folder)
+    return paths + write_sweeps(wide_table, folder)
 
 
-def _heat_map(sheet: Sheet, paths: list[Path]) -> None:
-    board, metric = sheet.board, sheet.board.metrics[0]
+def _heat_map(wide_table: WideTable, paths: list[Path]) -> None:
+    board, metric = wide_table.board, wide_table.board.metrics[0]
     # With one encoder, or with scored predictions, the languages make better columns than a panel each.
-    by_encoder = len(sheet.axes) > 1 and "encoder" in sheet.axes and all(NO_VALUE not in c.names for c in board.cells)
+    by_encoder = (
+        len(wide_table.axes) > 1 and "encoder" in wide_table.axes and all(NO_VALUE not in c.names for c in board.cells)
+    )
     panels: dict[str, dict[tuple[str, str], tuple[Cell, str]]] = {}
     for column in board.columns:
         for cell in board.cells:
             if by_encoder:
-                row = " × ".join(getattr(cell, axis) for axis in sheet.axes if axis != "encoder")
+                row = " × ".join(getattr(cell, axis) for axis in wide_table.axes if axis != "encoder")
                 panels.setdefault(f"{column}, {METRICS[metric]} (%)", {})[row, cell.encoder] = cell, column
             else:
-                panels.setdefault(f"{METRICS[metric]} (%)", {})[sheet.label(cell), column] = cell, column
+                panels.setdefault(f"{METRICS[metric]} (%)", {})[wide_table.label(cell), column] = cell, column
     rows, columns = ([*dict.fromkeys(key[side] for key in next(iter(panels.values())))] for side in (0, 1))
     values = [entry.scores[metric].value for entry in board.entries.values() if metric in entry.scores]
     low, high = min(values), max(max(values), min(values) + 1)
@@ -62,8 +64,8 @@ def _heat_map(sheet: Sheet, paths: list[Path]) -> None:
             axes.spines[:].set_visible(False)
 
 
-def _gains(sheet: Sheet, paths: list[Path]) -> None:
-    board, metric = sheet.board, sheet.board.metrics[0]
+def _gains(wide_table: WideTable, paths: list[Path]) -> None:
+    board, metric = wide_table.board, wide_table.board.metrics[0]
     tests = {
         (line.cell, column): entry.comparisons[metric]
         for (line, column), entry in board.entries.items()
@@ -86,7 +88,7 @@ def _gains(sheet: Sheet, paths: list[Path]) -> None:
                 linewidth=0.9,
                 label=column,
             )
-        axes.set_yticks(range(len(cells)), [wrapped(sheet.label(cell)) for cell in cells])
+        axes.set_yticks(range(len(cells)), [wrapped(wide_table.label(cell)) for cell in cells])
         axes.set_ylim(len(cells) - 0.5, -0.5)
         drawing.supxlabel(
             wrapped(f"{METRICS[metric]} gain over {board.against or 'native'} (points, 95% interval)", 56), size=7

@@ -14,7 +14,7 @@ from harness.common.files import write_text
 from harness.compute.engine import Engine
 from harness.reports import csv, latex, markdown, tables, terminal
 from harness.reports.destination import Inputs
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import WideTable
 from harness.runs.leaderboard import Leaderboard
 
 _DEFAULT_NAMES = {"html": "report.html", "figures": "figures", "submission": "submission.zip"}
@@ -67,36 +67,36 @@ class Output:
 def make_report(board: Leaderboard, output: Output, gains: bool, home: Path | None, cache: Path | None) -> None:
     """`home` is the folder for a format that has a default name."""
     output = replace(output, inputs=Inputs.of(board.run))
-    kind, sheet = output.kind(FORMATS), Sheet(board)
-    if gains and not sheet.reference:
+    kind, wide_table = output.kind(FORMATS), WideTable(board)
+    if gains and not wide_table.reference:
         raise BadInput("no row has a reference, so there are no gains; choose one with --against")
     if kind == "terminal":
-        output.show(lambda console: terminal.print_report(console, sheet))
+        output.show(lambda console: terminal.print_report(console, wide_table))
     elif kind == "latex" and gains:
-        output.write(latex.plain_table(tables.gains(sheet), output.caption, output.label or "tab:vwsd-gains"))
+        output.write(latex.plain_table(tables.gains(wide_table), output.caption, output.label or "tab:vwsd-gains"))
     elif kind == "latex":
-        output.write(latex.latex(sheet, output.caption, output.label))
+        output.write(latex.latex(wide_table, output.caption, output.label))
     elif kind == "markdown":
-        gains_table = gains and markdown.plain_table(tables.gains(sheet), output.caption)
-        output.write(gains_table or markdown.markdown(sheet, output.caption))
+        gains_table = gains and markdown.plain_table(tables.gains(wide_table), output.caption)
+        output.write(gains_table or markdown.markdown(wide_table, output.caption))
     elif kind in ("csv", "csv-wide"):
         output.write(csv.long_csv(board) if kind == "csv" else csv.wide_csv(board))
     else:
-        written = _write_files(sheet, kind, output.place(kind, home, _DEFAULT_NAMES[kind]), cache)
+        written = _write_files(wide_table, kind, output.place(kind, home, _DEFAULT_NAMES[kind]), cache)
         say(f"Wrote {', '.join(map(str, written))}")
 
 
-def _write_files(sheet: Sheet, kind: str, out: Path, cache: Path | None) -> list[Path]:
+def _write_files(wide_table: WideTable, kind: str, out: Path, cache: Path | None) -> list[Path]:
     if kind == "figures":
         from harness.reports.figures import write_figures
 
-        return write_figures(sheet, out)
+        return write_figures(wide_table, out)
     if kind == "submission":
         from harness.reports.submission import write_submission
 
-        write_submission(sheet.board, out)
+        write_submission(wide_table.board, out)
     else:
         from harness.reports.html import html
 
-        write_text(out, html(sheet, Engine(cache), out.parent))
+        write_text(out, html(wide_table, Engine(cache), out.parent))
     return [out]

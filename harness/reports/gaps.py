@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from harness.runs.leaderboard import Leaderboard
-from harness.runs.results import Cell, Data, Outcome
+from harness.runs.results import Cell, LanguageData, Outcome
 from harness.runs.status import OK
 from translators import ENGLISH
 
@@ -61,7 +61,7 @@ def _passes_through(outcome: Outcome) -> bool:
     return outcome.language == ENGLISH and all([r.text for r in found] == [i.phrase.text] for i, found in pairs)
 
 
-def _chrf(outcome: Outcome, data: Data) -> float | None:
+def _chrf(outcome: Outcome, data: LanguageData) -> float | None:
     english = [[reading for reading in item if reading.language == ENGLISH] for item in outcome.readings]
     if not data.references or None in data.references or not all(english):
         return None

@@ -17,16 +17,16 @@ from harness.compute.engine import Engine
 from harness.data.inventory import Inventory
 from harness.data.pictures import Picture
 from harness.reports import gaps, published, tables
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import WideTable
 from harness.reports.thumbnails import find_pictures, outside_pictures, thumbnails
 from harness.runs.leaderboard import METRICS
 from harness.runs.ranking import Scores
-from harness.runs.results import Data, Outcome
+from harness.runs.results import LanguageData, Outcome
 
 
-def html(sheet: Sheet, engine: Engine, home: Path) -> str:
+def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     """`home` is the page's folder, from which it links to the pictures at full size."""
-    board = sheet.board
+    board = wide_table.board
     hidden = {board.natives[cell] for cell in board.cells if cell in board.natives} - set(board.cells)
     ran = [
         o for o in (*board.shown, *(o for o in board.run.outcomes if o.cell in hidden)) if o.rankings and not o.bound
@@ -53,15 +53,15 @@ def html(sheet: Sheet, engine: Engine, home: Path) -> str:
         for language, data in board.run.data.items()
     }
     natives = {cell: cells.get(native) for cell, native in board.natives.items()}
-    rows = [{"label": sheet.label(cell), "native": natives.get(cell)} for cell in cells]
+    rows = [{"label": wide_table.label(cell), "native": natives.get(cell)} for cell in cells]
 
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template("page.html").render(
-        sheet=sheet,
+        wide_table=wide_table,
         metrics=METRICS,
         published_heading=published.HEADING,
-        gains=sheet.reference and tables.gains(sheet),
+        gains=wide_table.reference and tables.gains(wide_table),
         gaps=gaps,
         found_gaps=gaps.gaps(board),
         data={"cells": rows, "languages": languages},
@@ -69,7 +69,7 @@ def html(sheet: Sheet, engine: Engine, home: Path) -> str:
     )
 
 
-def _language(data: Data, inventory: Inventory, places: Mapping[Picture, int], home: Path) -> dict[str, Any]:
+def _language(data: LanguageData, inventory: Inventory, places: Mapping[Picture, int], home: Path) -> dict[str, Any]:
     folder = None
     with suppress(ValueError):  # Windows has no relative path to another drive.
         folder = Path(os.path.relpath(data.pictures_folder or ".", home)).as_posix() if inventory else None
@@ -83,7 +83,7 @@ def _language(data: Data, inventory: Inventory, places: Mapping[Picture, int], h
     }
 
 
-def _rows(outcomes: Mapping[int, Outcome], data: Data, fetched: Mapping[str, int]) -> dict[str, Any]:
+def _rows(outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[str, int]) -> dict[str, Any]:
     """Rows of one translator share a list of readings."""
     positions = [{name: n for n, name in enumerate(item.candidates)} for item in data.items]
     readings: dict[str, Sequence[Any]] = {o.system.translator: o.readings for o in outcomes.values() if o.readings}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from harness.common.errors import BadInput
 from harness.reports import published
-from harness.reports.sheet import Figure, Sheet
-from harness.reports.tables import Table
+from harness.reports.sheet import ScoreCell, WideTable
+from harness.reports.tables import TextTable
 from harness.runs.leaderboard import METRICS
 
 _SPELLINGS = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -51,43 +51,45 @@ def _escape(text: str) -> str:
     return "".join(spelt).replace("(U+0000)", "{}")
 
 
-def _figure(figure: Figure | None) -> str:
+def _figure(figure: ScoreCell | None) -> str:
     if figure is None:
         return "--"
     value = rf"\textbf{{{figure.value:.2f}}}" if figure.best else f"{figure.value:.2f}"
-    return value + (rf"\rlap{{{_escape(figure.marks)}}}" if figure.marks else "")
+    return value + (rf"\rlap{{{_escape(figure.symbols)}}}" if figure.symbols else "")
 
 
 def _line(cells: Sequence[str], space: str = "") -> str:
     return " & ".join(cells) + rf" \\{space}"
 
 
-def latex(sheet: Sheet, caption: str | None = None, label: str | None = None) -> str:
-    board, width = sheet.board, len(sheet.board.metrics)
-    names, total = len(sheet.axes), len(sheet.axes) + len(sheet.keys)
+def latex(wide_table: WideTable, caption: str | None = None, label: str | None = None) -> str:
+    board, width = wide_table.board, len(wide_table.board.metrics)
+    names, total = len(wide_table.axes), len(wide_table.axes) + len(wide_table.keys)
     rules = (rf"\cmidrule(lr){{{first}-{first + width - 1}}}" for first in range(names + 1, total, width))
     body = [
         _line([""] * names + [rf"\multicolumn{{{width}}}{{c}}{{{column}}}" for column in board.columns]),
         " ".join(rules),
-        _line([*sheet.headings, *(METRICS[metric] for _, metric in sheet.keys)]),
+        _line([*wide_table.headings, *(METRICS[metric] for _, metric in wide_table.keys)]),
         r"\midrule",
     ]
-    for row in sheet.rows:
-        figures = [row.figures.get(key) for key in sheet.keys]
+    for row in wide_table.rows:
+        figures = [row.figures.get(key) for key in wide_table.keys]
         # The braces keep a leading [ or * from being read as part of the line break before it.
         body.append(_line([*(f"{{{_escape(name)}}}" for name in row.names), *map(_figure, figures)], "[-2pt]"))
         intervals = [rf"{{\scriptsize {figure.interval}}}" if figure else "" for figure in figures]
         body.append(_line([""] * names + intervals, "[2pt]"))
-    if sheet.published:
+    if wide_table.published:
         body += [r"\midrule", _line([rf"\multicolumn{{{total}}}{{l}}{{\emph{{{published.HEADING}}}}}"])]
-    for row in sheet.published:
+    for row in wide_table.published:
         name = rf"\multicolumn{{{names}}}{{l}}{{{_escape(row.names[0])}}}"
-        body.append(_line([name, *(_figure(row.figures.get(key)) for key in sheet.keys)]))
-    notes = sheet.caption + " A dash: no score." * any(len(row.figures) < len(sheet.keys) for row in sheet.rows)
-    return _float("l" * names + "c" * len(sheet.keys), body, caption, notes, label or "tab:vwsd")
+        body.append(_line([name, *(_figure(row.figures.get(key)) for key in wide_table.keys)]))
+    notes = wide_table.caption + " A dash: no score." * any(
+        len(row.figures) < len(wide_table.keys) for row in wide_table.rows
+    )
+    return _float("l" * names + "c" * len(wide_table.keys), body, caption, notes, label or "tab:vwsd")
 
 
-def plain_table(table: Table, caption: str | None, label: str) -> str:
+def plain_table(table: TextTable, caption: str | None, label: str) -> str:
     body = [_line([f"{{{_escape(cell)}}}" for cell in row]) for row in ([*table.names, *table.figures], *table.rows)]
     columns = "l" * len(table.names) + "r" * len(table.figures)
     return _float(columns, [body[0], r"\midrule", *body[1:]], caption, table.caption, label)

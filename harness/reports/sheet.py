@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from harness.reports.footnotes import Footnotes
 from harness.reports.published import published
-from harness.reports.small_print import SmallPrint
 from harness.runs.leaderboard import AVERAGE, METRICS, Leaderboard, Line
 from harness.runs.results import AXES, NO_VALUE
 
@@ -13,27 +13,27 @@ UNTOUCHED = "untouched items"
 
 
 @dataclass(frozen=True)
-class Figure:
+class ScoreCell:
     value: float
     interval: str = ""
     best: bool = False
     verdict: int | None = None
     """None where it was not tested."""
-    tuned: bool = False
+    touched: bool = False
 
     @property
-    def marks(self) -> str:
-        return {1: "↑", 0: "≈", -1: "↓", None: ""}[self.verdict] + "†" * self.tuned
+    def symbols(self) -> str:
+        return {1: "↑", 0: "≈", -1: "↓", None: ""}[self.verdict] + "†" * self.touched
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     names: tuple[str, ...]
-    figures: Mapping[tuple[str, str], Figure]
+    figures: Mapping[tuple[str, str], ScoreCell]
     line: Line | None = None
 
 
-class Sheet:
+class WideTable:
     TEST = "Paired sign-flip test by target word, Holm-corrected over the rows shown within each metric and language."
 
     def __init__(self, board: Leaderboard) -> None:
@@ -43,8 +43,8 @@ class Sheet:
         values = {axis: list(dict.fromkeys(getattr(cell, axis) for cell in in_grid)) for axis in AXES}
         hidden = [cell for cell in board.references.values() if cell.translator != NO_VALUE]
         self.axes = [a for a in AXES if len({*values[a], *(getattr(c, a) for c in hidden)}) > 1] or ["translator"]
-        self.small_print = SmallPrint(board, self.axes)
-        self.label = self.small_print.label
+        self.footnotes = Footnotes(board, self.axes)
+        self.label = self.footnotes.label
         self.headings = [axis.capitalize() for axis in self.axes]
         self.constants = [
             f"{a} {values[a][0]}" for a in AXES if a not in self.axes and values[a] not in ([], [NO_VALUE])
@@ -56,11 +56,11 @@ class Sheet:
         best = {key: board.best(*key) for key in self.keys}
         self.rows = [self._row(line, best) for line in board.lines]
         self.published = [
-            Row((name,), {key: Figure(value) for key, value in scores.items()})
+            TableRow((name,), {key: ScoreCell(value) for key, value in scores.items()})
             for name, scores in published(board.run).items()
         ]
 
-    def _row(self, line: Line, best: Mapping[tuple[str, str], set[Line]]) -> Row:
+    def _row(self, line: Line, best: Mapping[tuple[str, str], set[Line]]) -> TableRow:
         figures = {}
         for column, metric in self.keys:
             entry = self.board.entries[line, column]
@@ -68,13 +68,13 @@ class Sheet:
                 verdict = entry.comparisons[metric].verdict if metric in entry.comparisons else None
                 interval = f"[{score.low:.1f}, {score.high:.1f}]"
                 is_best = line in best[column, metric]
-                figures[column, metric] = Figure(score.value, interval, is_best, verdict, entry.touched)
+                figures[column, metric] = ScoreCell(score.value, interval, is_best, verdict, entry.touched)
         names = [getattr(line.cell, axis) for axis in self.axes]
         if line.cell.translator == NO_VALUE:
             names = [str(line.cell), *[""] * (len(names) - 1)]
         if line.untouched:
             names[-1 if names[-1] else 0] += f", {UNTOUCHED}"
-        return Row(tuple(names), figures, line)
+        return TableRow(tuple(names), figures, line)
 
     @property
     def title(self) -> str:
@@ -109,7 +109,7 @@ class Sheet:
             self.tests,
             "Published rows are as reported by the task's organisers." if self.published else "",
         ]
-        return " ".join(filter(None, [*sentences, *self.small_print.cautions]))
+        return " ".join(filter(None, [*sentences, *self.footnotes.cautions]))
 
     @property
     def best(self) -> str:
@@ -117,4 +117,4 @@ class Sheet:
         figures = [figure for row in self.rows for figure in row.figures.values()]
         if not any(figure.best for figure in figures):
             return ""
-        return f"the best measured here{', among those without †' * any(figure.tuned for figure in figures)}."
+        return f"the best measured here{', among those without †' * any(figure.touched for figure in figures)}."

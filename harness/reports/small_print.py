@@ -12,7 +12,7 @@ from harness.runs.status import NO_GOLD, OK, Status
 
 
 @dataclass(frozen=True)
-class SmallPrint:
+class Footnotes:
     board: Leaderboard
     axes: Sequence[str]
     """Those that tell the rows apart."""

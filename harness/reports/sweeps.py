@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.common.text import slug
 from harness.reports.plotting import figure, language_style, wrapped
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import WideTable
 from harness.runs.leaderboard import METRICS, Line
 from harness.runs.results import Cell
 
@@ -15,30 +15,30 @@ _MOST_PANELS = 8
 Curve = dict[float, Cell]
 
 
-def write_sweeps(sheet: Sheet, folder: Path) -> list[Path]:
+def write_sweeps(wide_table: WideTable, folder: Path) -> list[Path]:
     written = []
-    for key, curves in _sweeps(sheet).items():
+    for key, curves in _sweeps(wide_table).items():
         named = list(curves.items())
         for start in range(0, len(named), _MOST_PANELS):
             stem = f"sweep-{slug(key)}" + (f"-{start // _MOST_PANELS + 1}" if start else "")
             written += [folder / f"{stem}.pdf", folder / f"{stem}.png"]
-            _draw(sheet, key, named[start : start + _MOST_PANELS], written[-2:])
+            _draw(wide_table, key, named[start : start + _MOST_PANELS], written[-2:])
     return written
 
 
-def _sweeps(sheet: Sheet) -> dict[str, dict[str, Curve]]:
+def _sweeps(wide_table: WideTable) -> dict[str, dict[str, Curve]]:
     """By option, and by the row's name with that option's value left open."""
     found: dict[str, dict[str, Curve]] = defaultdict(lambda: defaultdict(dict))
-    for cell in sheet.board.cells:
-        label = sheet.label(cell)
+    for cell in wide_table.board.cells:
+        label = wide_table.label(cell)
         for match in _SETTING.finditer(label):
             found[match[1]][f"{label[: match.start(2)]}…{label[match.end(2) :]}"][float(match[2])] = cell
     swept = {key: {name: curve for name, curve in curves.items() if len(curve) > 1} for key, curves in found.items()}
     return {key: curves for key, curves in swept.items() if curves}
 
 
-def _draw(sheet: Sheet, key: str, curves: list[tuple[str, Curve]], paths: list[Path]) -> None:
-    board, metric = sheet.board, sheet.board.metrics[0]
+def _draw(wide_table: WideTable, key: str, curves: list[tuple[str, Curve]], paths: list[Path]) -> None:
+    board, metric = wide_table.board, wide_table.board.metrics[0]
     with figure(0.5 + 1.7 * len(curves), *paths) as drawing:
         panels = drawing.subplots(len(curves), squeeze=False)[:, 0]
         for axes, (name, curve) in zip(panels, curves, strict=True):

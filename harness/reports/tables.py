@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import WideTable
 from harness.runs.leaderboard import METRICS, Comparison
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     names: Sequence[str]
     """The headings of the columns that say what a row is; the figures follow them."""
     figures: Sequence[str]
@@ -35,15 +35,15 @@ def gain_cells(test: Comparison | None) -> list[str]:
     ]
 
 
-def gains(sheet: Sheet) -> Table:
-    board, rows = sheet.board, []
+def gains(wide_table: WideTable) -> TextTable:
+    board, rows = wide_table.board, []
     for column in board.columns:
         tests = {line: board.entries[line, column] for line in board.lines}
         tested = {line.cell: (line, entry) for line, entry in tests.items() if entry.comparisons}
         for cell in (cell for cell in board.cells if cell in tested or cell not in board.references.values()):
             line, entry = tested.get(cell, (None, None))
             cells = [text for m in board.metrics for text in gain_cells(entry.comparisons.get(m) if entry else None)]
-            rows.append([column, sheet.label(cell) + "†" * bool(line and line.untouched), *cells])
+            rows.append([column, wide_table.label(cell) + "†" * bool(line and line.untouched), *cells])
     headings = [heading for m in board.metrics for heading in (f"{METRICS[m]} gain [95%]", "raw p", "Holm p")]
-    caption = f"Gains in points over {sheet.reference}, on {sheet.title}. {sheet.TEST}"
-    return Table(["Language", "Row"], headings, rows, " ".join([caption, *sheet.small_print.cautions]))
+    caption = f"Gains in points over {wide_table.reference}, on {wide_table.title}. {wide_table.TEST}"
+    return TextTable(["Language", "Row"], headings, rows, " ".join([caption, *wide_table.footnotes.cautions]))

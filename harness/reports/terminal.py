@@ -10,7 +10,7 @@ from rich.text import Text
 
 from harness.common.console import new_table, plain
 from harness.reports import gaps, published, tables
-from harness.reports.sheet import UNTOUCHED, Figure, Row, Sheet
+from harness.reports.sheet import UNTOUCHED, ScoreCell, TableRow, WideTable
 from harness.runs.leaderboard import METRICS, Leaderboard, Line
 from harness.runs.results import NO_VALUE, Cell
 
@@ -24,24 +24,26 @@ class _Record:
     cells: Sequence[Text]
 
 
-def print_leaderboard(console: Console, sheet: Sheet) -> None:
-    board = sheet.board
-    console.print(plain(sheet.title[0].upper() + sheet.title[1:] if sheet.published else sheet.title, "bold"))
-    rows = [row for row in sheet.rows + sheet.published if row.figures]
+def print_leaderboard(console: Console, wide_table: WideTable) -> None:
+    board = wide_table.board
+    console.print(
+        plain(wide_table.title[0].upper() + wide_table.title[1:] if wide_table.published else wide_table.title, "bold")
+    )
+    rows = [row for row in wide_table.rows + wide_table.published if row.figures]
     if any(row.line for row in rows):
-        digits = {k: 5 + any(row.figures[k].value > 99.99 for row in rows if k in row.figures) for k in sheet.keys}
-        texts = {key: [_figure(row.figures.get(key), digits[key]) for row in rows] for key in sheet.keys}
+        digits = {k: 5 + any(row.figures[k].value > 99.99 for row in rows if k in row.figures) for k in wide_table.keys}
+        texts = {key: [_figure(row.figures.get(key), digits[key]) for row in rows] for key in wide_table.keys}
         widths = {x: sum(1 + max(map(len, texts[x, metric])) for metric in board.metrics) for x in board.columns}
-        for columns in _fitting(widths, console.width - max(_NARROWEST_LABEL, len(sheet.headings[0]))):
-            keys = [key for key in sheet.keys if key[0] in columns]
+        for columns in _fitting(widths, console.width - max(_NARROWEST_LABEL, len(wide_table.headings[0]))):
+            keys = [key for key in wide_table.keys if key[0] in columns]
             headings = [(column if metric == board.metrics[0] else "", METRICS[metric]) for column, metric in keys]
-            records = [_record(sheet, row, [texts[key][n] for key in keys]) for n, row in enumerate(rows)]
-            _print_aligned(console, sheet.headings[0], headings, records, gap=1)
-    for text in filter(None, [f"* {sheet.best}" if sheet.best else "", sheet.tests]):
+            records = [_record(wide_table, row, [texts[key][n] for key in keys]) for n, row in enumerate(rows)]
+            _print_aligned(console, wide_table.headings[0], headings, records, gap=1)
+    for text in filter(None, [f"* {wide_table.best}" if wide_table.best else "", wide_table.tests]):
         console.print(plain(text, "dim"))
     for style, lines in (
-        ("yellow", sheet.small_print.problems),
-        ("", sheet.small_print.notes + sheet.small_print.cautions),
+        ("yellow", wide_table.footnotes.problems),
+        ("", wide_table.footnotes.notes + wide_table.footnotes.cautions),
     ):
         for text in lines:
             console.print(plain(text, style))
@@ -57,57 +59,58 @@ def _fitting(widths: Mapping[str, int], room: int) -> list[list[str]]:
     return groups
 
 
-def print_report(console: Console, sheet: Sheet) -> None:
-    board = sheet.board
-    print_leaderboard(console, sheet)
+def print_report(console: Console, wide_table: WideTable) -> None:
+    board = wide_table.board
+    print_leaderboard(console, wide_table)
     for column in board.columns:
-        _print_intervals(console, sheet, column)
+        _print_intervals(console, wide_table, column)
     console.print(plain("95% Wilson intervals; a target word's items count as one cluster.", "dim"))
-    if sheet.reference:
+    if wide_table.reference:
         print_table(
-            console, replace(tables.gains(sheet), caption=f"Gains over {sheet.reference}; † on untouched items.")
+            console,
+            replace(tables.gains(wide_table), caption=f"Gains over {wide_table.reference}; † on untouched items."),
         )
     for table in _matrices(board, console.width):
         console.print()
         console.print(table)
     if found := gaps.gaps(board):
         records = [
-            _Record(gap.language, sheet.label(gap.cell), [Text(figure.rjust(5)) for figure in gap.figures])
+            _Record(gap.language, wide_table.label(gap.cell), [Text(figure.rjust(5)) for figure in gap.figures])
             for gap in found
         ]
         _print_aligned(console, "Against native", [("", name.rjust(5)) for name in gaps.HEADINGS], records)
         console.print(plain(gaps.EXPLANATION, "dim"))
 
 
-def _figure(figure: Figure | None, digits: int = 6) -> Text:
+def _figure(figure: ScoreCell | None, digits: int = 6) -> Text:
     if figure is None:
         return Text("–".rjust(digits), "dim")
-    return Text(f"{figure.value:{digits}.2f}{'*' * figure.best}{figure.marks}", "bold" if figure.best else "")
+    return Text(f"{figure.value:{digits}.2f}{'*' * figure.best}{figure.symbols}", "bold" if figure.best else "")
 
 
-def _record(sheet: Sheet, row: Row, cells: Sequence[Text]) -> _Record:
+def _record(wide_table: WideTable, row: TableRow, cells: Sequence[Text]) -> _Record:
     if row.line is None:
         return _Record(published.HEADING, row.names[0], cells)
     cell = row.line.cell
-    names = [name for axis in sheet.axes if (name := getattr(cell, axis)) != NO_VALUE]
+    names = [name for axis in wide_table.axes if (name := getattr(cell, axis)) != NO_VALUE]
     first, *others = [str(cell)] if cell.translator == NO_VALUE else names or [NO_VALUE]
     return _Record(" × ".join(others), f" {UNTOUCHED}" if row.line.untouched else first, cells)
 
 
-def _print_intervals(console: Console, sheet: Sheet, column: str) -> None:
-    board, records = sheet.board, []
-    for row in sheet.rows:
+def _print_intervals(console: Console, wide_table: WideTable, column: str) -> None:
+    board, records = wide_table.board, []
+    for row in wide_table.rows:
         if row.line is None or not board.entries[row.line, column].scores:
             continue
         if not row.line.untouched or board.entries[Line(row.line.cell), column].touched:
             figures = [row.figures.get((column, metric)) for metric in board.metrics]
-            texts = [f"{one.value:6.2f} {one.interval}{'†' * one.tuned}" if one else "     –" for one in figures]
-            records.append(_record(sheet, row, list(map(Text, texts))))
+            texts = [f"{one.value:6.2f} {one.interval}{'†' * one.touched}" if one else "     –" for one in figures]
+            records.append(_record(wide_table, row, list(map(Text, texts))))
     if records:
         _print_aligned(console, column, [("", f"{METRICS[metric]:>6} [95%]") for metric in board.metrics], records)
 
 
-def print_table(console: Console, table: tables.Table) -> None:
+def print_table(console: Console, table: tables.TextTable) -> None:
     """The last of its names is a line's label, and the others head its group."""
     count = len(table.names)
     widths = [
@@ -193,4 +196,4 @@ def _matrix_figure(board: Leaderboard, line: Line, language: str, best: bool) ->
     entry = board.entries.get((line, language))
     if entry is None or not entry.scores:
         return _figure(None)
-    return _figure(Figure(entry.scores["hit1"].value, best=best, tuned=entry.touched))
+    return _figure(ScoreCell(entry.scores["hit1"].value, best=best, touched=entry.touched))

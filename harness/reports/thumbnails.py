@@ -15,7 +15,7 @@ from harness.compute.task import Task
 from harness.data.benchmark import LanguageSet
 from harness.data.inventory import Inventory, fingerprint, inventory_digest, inventory_of, locate
 from harness.data.pictures import DECODING_VERSION, Picture
-from harness.runs.results import Data
+from harness.runs.results import LanguageData
 
 # Large ones for the official set would make a page of 100 MB.
 _LARGE, _SMALL, _LARGE_UP_TO = 320, 128, 1500
@@ -55,7 +55,7 @@ class _Thumbnails(Task[Picture]):
         return output.getvalue()
 
 
-def find_pictures(language: str, data: Data, cache: Path) -> Inventory:
+def find_pictures(language: str, data: LanguageData, cache: Path) -> Inventory:
     """Raises with the reason why there are none."""
     if not data.pictures_folder:
         raise BadInput("the run does not say where its pictures are")

@@ -21,7 +21,7 @@ from harness.runs import items_table
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.ranking import rank_candidates
 from harness.runs.records import as_csv, records
-from harness.runs.results import About, Cell, Data, Outcome, Run, System
+from harness.runs.results import Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
 from harness.runs.status import Status
 
 FORMAT_VERSION = 2
@@ -43,12 +43,12 @@ class _Cell(BaseModel):
     method: str
     language: str
     status: str
-    system: System
+    system: SignatureParts
     notes: list[str]
     native: bool
 
 
-class _Record(About, frozen=True):
+class _Record(RunMetadata, frozen=True):
     languages: dict[str, _Language]
     cells: list[_Cell]
 
@@ -132,14 +132,14 @@ def read(folder: Path) -> Run:
         return _rebuild(record, items_table.read(folder / _ITEMS), cross_check=checksums is None)
 
 
-def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.Rows], cross_check: bool) -> Run:
+def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemRows], cross_check: bool) -> Run:
     data = {}
     for language, facts in record.languages.items():
         first = next((rows for (_, x), rows in table.items() if x == language), None)
         items, references = (first.items(language), first.column("reference")) if first else ([], [])
         if items and items_digest(items) != facts.items_digest:
             raise ValueError(f"its '{language}' items are not those of run.json")
-        data[language] = Data(
+        data[language] = LanguageData(
             items, facts.n, facts.items_digest, facts.pictures_digest, facts.pictures_folder, references
         )
     outcomes = []
@@ -149,7 +149,7 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.Rows]
         outcome = Outcome(
             cell, language, Status.parse(one.status), system=one.system, notes=one.notes, native=one.native
         )
-        if one.system != System():
+        if one.system != SignatureParts():
             rows = table.get((cell, language))
             if rows is None or rows.size != data[language].size:
                 raise ValueError(f"it lacks rows of {cell}")
@@ -165,10 +165,10 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.Rows]
             if cross_check and not _agrees_with_itself(outcome, rows):
                 raise ValueError(f"the rankings of {cell} do not fit its ranks and scores")
         outcomes.append(outcome)
-    return Run(data, outcomes, About(**{name: getattr(record, name) for name in About.model_fields}))
+    return Run(data, outcomes, RunMetadata(**{name: getattr(record, name) for name in RunMetadata.model_fields}))
 
 
-def _agrees_with_itself(outcome: Outcome, rows: items_table.Rows) -> bool:
+def _agrees_with_itself(outcome: Outcome, rows: items_table.ItemRows) -> bool:
     """Format 1 has no checksum, but it holds each rank three times over."""
     from_scores = list(map(rank_candidates, outcome.items, outcome.scores)) or outcome.rankings
     whole = all(sorted(r) == sorted(item.candidates) for r, item in zip(outcome.rankings, outcome.items, strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 from harness.common.errors import BadInput, unknown
 from harness.common.text import digest
 from harness.runs.ranking import Scores, as_stored, ensemble, rank_candidates
-from harness.runs.results import NO_VALUE, Cell, Outcome, Run, System
+from harness.runs.results import NO_VALUE, Cell, Outcome, Run, SignatureParts
 from harness.runs.status import OK, Kind, Status
 
 WAYS = ("z", "rrf")
@@ -60,7 +60,7 @@ def _mixed(cell: Cell, members: Sequence[Outcome], way: str, pictures: str | Non
         scores,
         seen=list(map(any, zip(*(member.seen for member in members), strict=True))),
         evidence=[[one for m in members if m.evidence for one in m.evidence[n]] for n in range(len(scores))],
-        system=System(encoder=f"fused:{way}#{digest(systems, 12)}"),
+        system=SignatureParts(encoder=f"fused:{way}#{digest(systems, 12)}"),
         notes=[f"of {'; '.join(str(member.cell) for member in members)}"],
     )
 
@@ -92,7 +92,7 @@ def _oracle(cell: Cell, members: Sequence[Outcome], mixed: Outcome) -> Outcome:
         cell=cell,
         rankings=[members[chosen].rankings[number] for number, chosen in enumerate(best)],
         scores=(),
-        system=System(encoder=f"oracle#{mixed.system.encoder.rpartition('#')[2]}"),
+        system=SignatureParts(encoder=f"oracle#{mixed.system.encoder.rpartition('#')[2]}"),
         notes=["the best of the fused rows for each item, chosen by the gold: a bound, not a system"],
         bound=True,
     )

@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from harness.data.benchmark import Item
 from harness.runs.ranking import Scores
-from harness.runs.results import AXES, Cell, Data, Evidence, Run
+from harness.runs.results import AXES, Cell, Evidence, LanguageData, Run
 from translators import Phrase, Reading
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
@@ -56,7 +56,7 @@ def _structs(lists: Sequence[Sequence[Any]], kind: type, size: int) -> list[list
     return [list(map(values, found)) for found in lists] or [[]] * size
 
 
-def _item_columns(data: Data) -> dict[str, Any]:
+def _item_columns(data: LanguageData) -> dict[str, Any]:
     return _arrays(
         item=range(1, len(data.items) + 1),
         target=[item.phrase.target for item in data.items],
@@ -67,7 +67,7 @@ def _item_columns(data: Data) -> dict[str, Any]:
     )
 
 
-class Rows:
+class ItemRows:
     """One cell's rows in one language. Format 1 has no senses and no evidence."""
 
     def __init__(self, table: Any) -> None:
@@ -110,13 +110,13 @@ class Rows:
         return found if any(found) else []
 
 
-def read(path: Path) -> dict[tuple[Cell, str], Rows]:
+def read(path: Path) -> dict[tuple[Cell, str], ItemRows]:
     table = pyarrow.parquet.ParquetFile(path).read()
     table.validate(full=True)
     keys = zip(*(table[name].to_pylist() for name in _KEYS), strict=True)
     found, start = {}, 0
     for (translator, encoder, method, language), rows in groupby(keys):
         size = len(list(rows))
-        found[Cell(translator, encoder, method), language] = Rows(table.slice(start, size))
+        found[Cell(translator, encoder, method), language] = ItemRows(table.slice(start, size))
         start += size
     return found

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.common.errors import BadInput
 from harness.common.text import in_task_order
 from harness.runs import folder as run_folder
-from harness.runs.results import AXES, NO_VALUE, UNVERSIONED, Cell, Data, Outcome, Run
+from harness.runs.results import AXES, NO_VALUE, UNVERSIONED, Cell, LanguageData, Outcome, Run
 
 
 def read_runs(folders: Sequence[Path]) -> Run:
@@ -31,9 +31,9 @@ def merged(runs: Mapping[Path, Run]) -> Run:
     return Run(data, list(joined.values()), first.about.model_copy(update={"inputs": inputs}))
 
 
-def _shared_data(runs: Mapping[Path, Run]) -> dict[str, Data]:
+def _shared_data(runs: Mapping[Path, Run]) -> dict[str, LanguageData]:
     (first_folder, first), *_ = runs.items()
-    data: dict[str, Data] = {}
+    data: dict[str, LanguageData] = {}
     for folder, run in runs.items():
         refusal = f"{folder} ({_describe(run)}) cannot share a table with {first_folder} ({_describe(first)})"
         if data and not data.keys() & run.data.keys() and run.about.data != first.about.data:

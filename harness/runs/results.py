@@ -43,7 +43,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Data:
+class LanguageData:
     """What a run was scored on, in one language."""
 
     items: Sequence[Item]
@@ -56,13 +56,13 @@ class Data:
     @classmethod
     def of(
         cls, subset: LanguageSet, pictures_digest: str | None = None, references: Sequence[str | None] | None = None
-    ) -> "Data":
+    ) -> "LanguageData":
         folder = str(subset.pictures) if subset.pictures else None
         return cls(subset.items, len(subset.items), items_digest(subset.items), pictures_digest, folder, references)
 
 
 @dataclass(frozen=True)
-class System:
+class SignatureParts:
     """What each of a cell's names stood for: its part of the signature."""
 
     translator: str = ""
@@ -97,7 +97,7 @@ class Outcome:
     seen: Sequence[bool] = ()
     """Whether the cell was trained or tuned on the item."""
     evidence: Sequence[Sequence[Evidence]] = ()
-    system: System = System()
+    system: SignatureParts = SignatureParts()
     notes: Sequence[str] = ()
     native: bool = False
     """Whether its translator, under whatever name, keeps the phrase as it is."""
@@ -123,7 +123,7 @@ class Outcome:
         return [any(one.copy for one in found) for found in self.evidence] or [False] * len(self.items)
 
 
-class DataFacts(BaseModel, frozen=True):
+class BenchmarkInfo(BaseModel, frozen=True):
     name: str
     path: str
     split: str
@@ -131,16 +131,16 @@ class DataFacts(BaseModel, frozen=True):
     half: str | None
 
     @classmethod
-    def of(cls, benchmark: Benchmark) -> "DataFacts":
+    def of(cls, benchmark: Benchmark) -> "BenchmarkInfo":
         limit, half = benchmark.selection.limit, benchmark.selection.half
         return cls(name=benchmark.name, path=benchmark.source, split=benchmark.split, limit=limit, half=half)
 
 
-class About(BaseModel, frozen=True):
+class RunMetadata(BaseModel, frozen=True):
     command: list[str] | None = None
     version: str = __version__
     created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
-    data: DataFacts
+    data: BenchmarkInfo
     settings: dict[str, Any] = {}
     models: dict[str, str] = {}
     """Each model's revision."""
@@ -153,9 +153,9 @@ class About(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Run:
-    data: Mapping[str, Data]
+    data: Mapping[str, LanguageData]
     outcomes: Sequence[Outcome]
-    about: About
+    about: RunMetadata
     config: str = ""
     """The TOML that runs it again; empty where a name cannot stand for all that took part."""
 

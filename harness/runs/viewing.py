@@ -25,12 +25,12 @@ class View:
 
     def board(self, run: Run, cells: Sequence[Cell] = ()) -> Leaderboard:
         run = run.in_languages(select(self.languages).languages)
-        rows = Rows(run.cells)
+        rows = RowFinder(run.cells)
         shown = rows.chosen(self.rows) if self.rows or not cells else list(cells)
         if self.fuse:
             added = fused(run, rows.chosen(self.fuse_rows) if self.fuse_rows else shown, self.fuse)
             run = replace(run, outcomes=[*run.outcomes, *added])
-            rows, shown = Rows(run.cells), [*shown, *dict.fromkeys(outcome.cell for outcome in added)]
+            rows, shown = RowFinder(run.cells), [*shown, *dict.fromkeys(outcome.cell for outcome in added)]
         elif self.fuse_rows:
             raise BadInput("--fuse-row needs --fuse z or --fuse rrf")
         references = run.natives if self.against is None else rows.references(self.against)
@@ -55,7 +55,7 @@ def _metrics(given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names or METRICS))
 
 
-class Rows:
+class RowFinder:
     """Finds the cells that a user's words name: `nllb`, `native siglip2-base`, `a/b/plain`."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.axes.translation.source import Source
+from harness.axes.translation.source import TranslatorRunner
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted, explained
 from harness.common.text import Text, digest, phrase_mark
@@ -109,7 +109,7 @@ def _split_off(examples: Sequence[Example], share: float) -> list[Example]:
     return [example for lot, example in zip(own, examples, strict=True) if lot in chosen]
 
 
-def augmented(examples: Examples, translators: Mapping[str, Source]) -> Examples:
+def augmented(examples: Examples, translators: Mapping[str, TranslatorRunner]) -> Examples:
     """Each distinct reading is one more example, unless it is flagged or is a development phrase."""
     train = dict.fromkeys(examples.train)
     held_out = marks(examples.dev)

@@ -17,23 +17,23 @@ from harness.data.trained_pictures import sketches_of
 from harness.training import output
 from harness.training.examples import Examples, augmented, marks, read_examples
 from harness.training.settings import Recipe, TrainConfig
-from harness.training.start import Start
+from harness.training.start import StartingPoint
 
 if TYPE_CHECKING:
     from harness.training.learner import Learner
     from harness.training.loop import Trainer
 
 
-class Descent(Recipe):
+class GradientRecipe(Recipe):
     """A recipe that is trained by gradient descent."""
 
     has_idle_parameters = False
 
     @abstractmethod
-    def start(self) -> Start: ...
+    def start(self) -> StartingPoint: ...
 
     @abstractmethod
-    def learner(self, start: Start, examples: Examples, engine: Engine) -> "Learner": ...
+    def learner(self, start: StartingPoint, examples: Examples, engine: Engine) -> "Learner": ...
 
     @property
     def keeps_base(self) -> bool:
@@ -112,7 +112,12 @@ def _accelerator(settings: TrainConfig, has_idle_parameters: bool) -> Any:
 
 
 def _checkpoint(
-    recipe: Descent, start: Start, examples: Examples, engine: Engine, earlier: Checkpoint | None, out: Path
+    recipe: GradientRecipe,
+    start: StartingPoint,
+    examples: Examples,
+    engine: Engine,
+    earlier: Checkpoint | None,
+    out: Path,
 ) -> Checkpoint:
     settings, base = recipe.settings, start.pinned(engine)
     numbers = {key: getattr(settings, key) for key, value in recipe.defaults.items() if not isinstance(value, str)}

@@ -9,7 +9,7 @@ from harness.common.errors import BadInput, Failure
 from harness.common.text import Text, normalise
 from harness.compute.engine import Engine
 from harness.data.benchmark import Item
-from harness.data.captioned.library import Library
+from harness.data.captioned.library import CaptionSource
 from harness.data.captioned.zim import Zim
 from harness.experiment.needs import Gathering, Results, gather
 from harness.methods.context import follow
@@ -61,7 +61,7 @@ def meanings(phrases: Iterable[Phrase], engine: Engine) -> dict[Phrase, Meaning]
 
 def from_collection(source: str, words: Iterable[Phrase], engine: Engine) -> list[Example]:
     """Short captions that name a sense. A ZIM file gives the articles that are called as the benchmark's words."""
-    library = Library(source, engine.cache)
+    library = CaptionSource(source, engine.cache)
     store, keys = library.store, defaultdict[Phrase, list[str]](list)
     if isinstance(store, Zim):
         titles = sorted({phrase.target or phrase.text for phrase in words if phrase.language == store.language})

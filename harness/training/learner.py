@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class World:
+class Processes:
     """The processes that train together, and the pictures that none may use as negatives."""
 
     accelerator: Any
@@ -37,20 +37,20 @@ class World:
 
     def gathered(self, own: Tensor, count: int) -> Tensor:
         """Every process computes the whole batch's loss, so the result does not depend on their number."""
-        processes = self.accelerator.num_processes
-        if processes == 1:
+        process_count = self.accelerator.num_processes
+        if process_count == 1:
             return own
-        shares = list(self.accelerator.gather(own.detach().contiguous()).chunk(processes))
+        shares = list(self.accelerator.gather(own.detach().contiguous()).chunk(process_count))
         if own.requires_grad:
             # Each process holds only its share's gradient, and the shares will be averaged, not summed.
-            own.register_hook(lambda gradient: gradient * processes)
+            own.register_hook(lambda gradient: gradient * process_count)
         shares[self.accelerator.process_index] = own
         return torch.cat(shares)[:count]
 
 
 class Learner(torch.nn.Module, ABC):
     @abstractmethod
-    def pictures_of(self, step: Sequence[Example], world: World) -> list[Picture]:
+    def pictures_of(self, step: Sequence[Example], processes: Processes) -> list[Picture]:
         """Those that this process needs for a step."""
 
     @abstractmethod
@@ -58,7 +58,7 @@ class Learner(torch.nn.Module, ABC):
         """Runs on the decoding threads."""
 
     @abstractmethod
-    def forward(self, step: Sequence[Example], prepared: Sequence[Any], world: World) -> Tensor:
+    def forward(self, step: Sequence[Example], prepared: Sequence[Any], processes: Processes) -> Tensor:
         """The loss."""
 
     @abstractmethod
@@ -83,13 +83,15 @@ class Contrastive(Learner):
     @abstractmethod
     def pictures(self, prepared: Sequence[Any]) -> Tensor: ...
 
-    def pictures_of(self, step: Sequence[Example], world: World) -> list[Picture]:
-        return world.own_share(Batch.of(step, world.spared).pictures)
+    def pictures_of(self, step: Sequence[Example], processes: Processes) -> list[Picture]:
+        return processes.own_share(Batch.of(step, processes.spared).pictures)
 
-    def forward(self, step: Sequence[Example], prepared: Sequence[Any], world: World) -> Tensor:
-        batch = Batch.of(step, world.spared)
-        texts = world.gathered(self.texts(world.own_share([example.text for example in step])).float(), len(step))
-        pictures = world.gathered(self.pictures(prepared).float(), len(batch.pictures))
+    def forward(self, step: Sequence[Example], prepared: Sequence[Any], processes: Processes) -> Tensor:
+        batch = Batch.of(step, processes.spared)
+        texts = processes.gathered(
+            self.texts(processes.own_share([example.text for example in step])).float(), len(step)
+        )
+        pictures = processes.gathered(self.pictures(prepared).float(), len(batch.pictures))
         with torch.autocast(texts.device.type, enabled=False):
             logits = self.log_scale.exp() * normalize(texts) @ normalize(pictures).T
             allowed = torch.tensor(batch.allowed, device=logits.device)

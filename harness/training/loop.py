@@ -17,7 +17,7 @@ from harness.data.copies import Sketch
 from harness.data.trained_pictures import write_sketches
 from harness.runs.ranking import hit1_and_mrr
 from harness.training.examples import Examples
-from harness.training.learner import Learner, World
+from harness.training.learner import Learner, Processes
 from harness.training.settings import TrainConfig
 
 
@@ -31,7 +31,7 @@ class Trainer:
         if settings.negatives == "golds":
             # A picture that is only ever wrong is learnt as wrong for any text, also where it is later the gold.
             spared |= set(examples.pictures) - {example.gold for example in examples.train}
-        self._world = World(accelerator, spared)
+        self._processes = Processes(accelerator, spared)
         learner.to(accelerator.device)
         self._parameters = [parameter for parameter in learner.parameters() if parameter.requires_grad]
         adam = learner.optimiser(self._parameters, settings.learning_rate)
@@ -44,11 +44,11 @@ class Trainer:
         order = [self._examples.train[number] for number in generator.permutation(len(self._examples.train))]
         torch.manual_seed(int(generator.integers(2**31)) + self._accelerator.process_index)
         steps = chunks(order, self._settings.batch_size)
-        wanted = (self.learner.pictures_of(step, self._world) for step in steps)
+        wanted = (self.learner.pictures_of(step, self._processes) for step in steps)
         self._model.train()
         total = 0.0
         for step, prepared in zip(steps, prefetched(wanted, self.learner.prepare), strict=True):
-            loss = self._model(step, prepared, self._world)
+            loss = self._model(step, prepared, self._processes)
             if not torch.isfinite(loss):
                 raise FloatingPointError(f"the loss became NaN in epoch {epoch}")
             self._optimiser.zero_grad()

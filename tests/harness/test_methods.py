@@ -201,7 +201,7 @@ def test_best_fails_without_wordnet_and_says_how_to_get_it(data, monkeypatch, tm
 def test_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path, monkeypatch, vwsd):
     # One of them is an English phrase, whose picture an Italian item asks for too.
     tuned = frozenset(map(phrase_mark, ["Bam rosso", "bam verde", "blue bam"]))
-    monkeypatch.setattr(tuning, "tuned_marks", lambda: tuned)
+    monkeypatch.setattr(tuning, "seen_in_tuning", lambda: tuned)
     data = write_benchmark(tmp_path / "parallel", shades=2)
     copy = shutil.copytree(data, tmp_path / "renamed")
     frame = harness.grid(copy, "native", Colours(), ["plain", "prompts"], languages="it", out="run")
@@ -221,4 +221,4 @@ def test_the_tuned_phrases_are_half_a(reference_data, cache):
     marks = {
         phrase_mark(p.text) for benchmark in benchmarks for subset in benchmark.sets.values() for p in subset.phrases
     }
-    assert marks == tuning.tuned_marks()
+    assert marks == tuning.seen_in_tuning()

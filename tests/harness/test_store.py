@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from harness.axes.encoding.tasks import EmbedPictures, EmbedTexts, Text
 from harness.compute.store import shelf
-from harness.compute.store.shelf import Shelf
+from harness.compute.store.shelf import ShardFolder
 from harness.data.pictures import Picture
 
 _numbers = itertools.count()
@@ -13,7 +13,7 @@ _numbers = itertools.count()
 
 @given(st.lists(st.dictionaries(st.text(), st.just(None)), max_size=8))
 def test_what_is_put_comes_back(cache, batches):
-    store = Shelf(cache, "model", "texts", {"case": next(_numbers)})
+    store = ShardFolder(cache, "model", "texts", {"case": next(_numbers)})
     for batch in batches:
         store.put({key: key.encode() * 3 for key in batch})
     keys = {key for batch in batches for key in batch}
@@ -22,7 +22,7 @@ def test_what_is_put_comes_back(cache, batches):
 
 @given(st.integers(0, 450), st.integers(1, 255))
 def test_a_flipped_byte_never_gives_a_wrong_value(cache, place, flip):
-    store, entries = Shelf(cache, "model", "texts", {"case": next(_numbers)}), {"a": b"x" * 50, "b": b"y" * 50}
+    store, entries = ShardFolder(cache, "model", "texts", {"case": next(_numbers)}), {"a": b"x" * 50, "b": b"y" * 50}
     store.put(entries)
     (shard,) = store.folder.glob("*.shard")
     data = bytearray(shard.read_bytes())
@@ -32,7 +32,7 @@ def test_a_flipped_byte_never_gives_a_wrong_value(cache, place, flip):
 
 
 def test_a_reader_survives_a_merge_under_its_feet(cache, monkeypatch):
-    store = Shelf(cache, "model", "texts", {})
+    store = ShardFolder(cache, "model", "texts", {})
     entries = {str(number): bytes([number]) for number in range(24)}
     for key, value in entries.items():
         store.put({key: value})
@@ -50,8 +50,8 @@ def test_a_reader_survives_a_merge_under_its_feet(cache, monkeypatch):
 
 def test_the_key_is_pinned_and_ignores_names(cache):
     """Changing these silently discards every user's store."""
-    store = Shelf(cache, "a nickname", "texts", {"revision": "abc", "precision": "fp32"})
-    assert store.folder == Shelf(cache, "another", "texts", {"precision": "fp32", "revision": "abc"}).folder
+    store = ShardFolder(cache, "a nickname", "texts", {"revision": "abc", "precision": "fp32"})
+    assert store.folder == ShardFolder(cache, "another", "texts", {"precision": "fp32", "revision": "abc"}).folder
     assert (store.folder.name, store._hash("|pesca").hex()) == (
         "texts-cc9262a8da6daede",
         "3dd36be7a6ffb2a40a7ded4a1c6bd042",

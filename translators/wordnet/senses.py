@@ -16,7 +16,7 @@ _MOST_CONTEXT_WORDS = 3
 
 
 @dataclass(frozen=True)
-class Weights:
+class SenseFactors:
     """A sense's weight is multiplied by each that applies."""
 
     related: float = 8
@@ -38,7 +38,7 @@ class _Term(NamedTuple):
 class Dictionary:
     words: index.Words
     language: str
-    weights: Weights = Weights()
+    weights: SenseFactors = SenseFactors()
 
     def readings(self, phrase: Phrase) -> list[Reading]:
         words = forms.words_of(phrase.text)

@@ -7,11 +7,11 @@ from pathlib import Path
 from encoders import layouts
 from encoders.catalogue import BASELINE_ENGLISH, BASELINE_OTHERS, CATALOGUE, FAMILIES, EncoderRecord
 from harness.axes.checkpoint import Checkpoint
-from harness.axes.encoding.given import GivenTowers
-from harness.axes.encoding.own import OwnTowers
-from harness.axes.encoding.towers import Dual, Tower
+from harness.axes.encoding.given import PrecomputedTowers
+from harness.axes.encoding.own import PluginTowers
+from harness.axes.encoding.towers import DualEncoder, Tower
 from harness.axes.names import Part
-from harness.axes.plugins import Own
+from harness.axes.plugins import Plugin
 from harness.axes.registry import Registry
 from harness.common.errors import BadInput
 from harness.compute.model_files import Model
@@ -19,23 +19,23 @@ from translators import ENGLISH
 
 
 @dataclass(frozen=True)
-class Voice:
+class PerLanguageEncoder:
     """One member of an ensemble. `baseline` has another encoder for English items than for the rest."""
 
-    english: Dual
-    others: Dual
+    english: DualEncoder
+    others: DualEncoder
 
-    def for_language(self, language: str) -> Dual:
+    def for_language(self, language: str) -> DualEncoder:
         return self.english if language == ENGLISH else self.others
 
 
-Ensemble = Sequence[tuple[Voice, float]]
+Ensemble = Sequence[tuple[PerLanguageEncoder, float]]
 
 
-class Encoders(Registry[Voice, Ensemble]):
+class Encoders(Registry[PerLanguageEncoder, Ensemble]):
     noun = "encoder"
 
-    def built_in(self) -> Mapping[str, Callable[[Part], Voice]]:
+    def built_in(self) -> Mapping[str, Callable[[Part], PerLanguageEncoder]]:
         return {
             "baseline": self._baseline,
             "trained": _trained,
@@ -43,25 +43,25 @@ class Encoders(Registry[Voice, Ensemble]):
             **dict.fromkeys([*CATALOGUE, *(name for name, family in FAMILIES.items() if family.named)], self._model),
         }
 
-    def adopt(self, own: Own) -> Voice:
-        towers = OwnTowers(own)
-        return _everywhere(Dual(towers, towers))
+    def adopt(self, plugin: Plugin) -> PerLanguageEncoder:
+        towers = PluginTowers(plugin)
+        return _everywhere(DualEncoder(towers, towers))
 
     def join(self, parts: Ensemble) -> Ensemble:
         return parts
 
-    def single(self, value: str) -> Dual:
-        (voice, _), *more = self.build(value)
-        if more or voice.english != voice.others:
+    def single(self, value: str) -> DualEncoder:
+        (member, _), *more = self.build(value)
+        if more or member.english != member.others:
             raise BadInput(f"'{value}' must be one encoder here, not several")
-        return voice.english
+        return member.english
 
-    def _baseline(self, part: Part) -> Voice:
+    def _baseline(self, part: Part) -> PerLanguageEncoder:
         options = part.allow("en", "others", location=False)
         chosen = options.get("en", BASELINE_ENGLISH), options.get("others", BASELINE_OTHERS)
-        return Voice(*(replace(self.single(name), as_written=True) for name in chosen))
+        return PerLanguageEncoder(*(replace(self.single(name), as_written=True) for name in chosen))
 
-    def _model(self, part: Part) -> Voice:
+    def _model(self, part: Part) -> PerLanguageEncoder:
         if part.name not in CATALOGUE or (part.location and part.name in FAMILIES):
             return _everywhere(self._located(part, part.place("HUB_ID", "FOLDER")))
         if part.location:
@@ -69,7 +69,7 @@ class Encoders(Registry[Voice, Ensemble]):
         part.allow()
         return _everywhere(_from_record(CATALOGUE[part.name]))
 
-    def _located(self, part: Part, location: str) -> Dual:
+    def _located(self, part: Part, location: str) -> DualEncoder:
         family = FAMILIES[part.name]
         options = part.allow(*(["pictures"] if family.texts_only else ["arch", "tag"] * (part.name == "open_clip")))
         model = Model.parse(location, family.layout)
@@ -78,38 +78,38 @@ class Encoders(Registry[Voice, Ensemble]):
             if len(options) == 1:
                 raise BadInput(f"'{part}' needs both arch= and tag=, as open_clip.list_pretrained() gives them")
             tower = Tower(part.name, model, tuple(sorted((options or (record.options if record else {})).items())))
-            return Dual(tower, tower)
+            return DualEncoder(tower, tower)
 
         # Any tower of the right width would give scores, and only the right one gives meaningful ones.
         required = record.pictures if record else None
         if not (pictures := options.get("pictures", required)):
             if location.startswith("sentence-transformers/clip-") or layouts.model_type(Path(model.location)) == "clip":
-                return Dual(Tower("hf", model), Tower("hf", model))
+                return DualEncoder(Tower("hf", model), Tower("hf", model))
             raise BadInput(f"'{part}' is a text tower; name the one it was trained for, as in ,pictures=clip-b32")
         partner = self.single(pictures).pictures
         from_hub = partner.model and not partner.model.local and partner.model.location
         if required and from_hub and from_hub != CATALOGUE[required].hub_id:
             raise BadInput(f"{location} was trained for the picture tower of {required}, not {pictures}")
-        return Dual(Tower(part.name, model), partner)
+        return DualEncoder(Tower(part.name, model), partner)
 
 
-def _trained(part: Part) -> Voice:
+def _trained(part: Part) -> PerLanguageEncoder:
     part.allow()
     folder = Path(part.place("DIR")).expanduser()
     return _everywhere(Checkpoint.read(folder).encoder(folder))
 
 
-def _given(part: Part) -> Voice:
+def _given(part: Part) -> PerLanguageEncoder:
     part.allow()
-    towers = GivenTowers(Path(part.place("DIR")).expanduser())
-    return _everywhere(Dual(towers, towers))
+    towers = PrecomputedTowers(Path(part.place("DIR")).expanduser())
+    return _everywhere(DualEncoder(towers, towers))
 
 
-def _from_record(record: EncoderRecord) -> Dual:
+def _from_record(record: EncoderRecord) -> DualEncoder:
     model = Model(record.hub_id, FAMILIES[record.family].layout, gigabytes=record.gigabytes)
     tower = Tower(record.family, model, tuple(sorted(record.options.items())))
-    return Dual(tower, _from_record(CATALOGUE[record.pictures]).pictures if record.pictures else tower)
+    return DualEncoder(tower, _from_record(CATALOGUE[record.pictures]).pictures if record.pictures else tower)
 
 
-def _everywhere(dual: Dual) -> Voice:
-    return Voice(dual, dual)
+def _everywhere(encoder: DualEncoder) -> PerLanguageEncoder:
+    return PerLanguageEncoder(encoder, encoder)

@@ -15,7 +15,7 @@ from harness.compute.engine import Engine
 from harness.compute.store.digests import file_digest
 from harness.compute.task import Task
 from harness.data.pictures import Picture
-from harness.data.readers.vectors import Table, read_vectors, vector_file
+from harness.data.readers.vectors import VectorsByKey, read_vectors, vector_file
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class _LookUp(Task[Any]):
         return list(map(self.find, batch))
 
 
-class GivenTowers:
+class PrecomputedTowers:
     model = None
     versioned = True
 
@@ -48,7 +48,7 @@ class GivenTowers:
         self._texts, pictures = (read_vectors(file, side) if file else {} for side, file in files.items())
         self._pictures = {visible(name): vector for name, vector in pictures.items()} | pictures
         self._width = next((len(vector) for table in (self._texts, pictures) for vector in table.values()), 1)
-        self._normalised: dict[str, Table] = {}
+        self._normalised: dict[str, VectorsByKey] = {}
         self._named: dict[str, Picture] = {}
 
     def signature(self, engine: Engine) -> str:

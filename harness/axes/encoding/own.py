@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from encoders import Encoder
 from harness.axes.encoding.tasks import EmbedPictures, EmbedTexts
 from harness.axes.encoding.towers import decoding
-from harness.axes.plugins import Own
+from harness.axes.plugins import Plugin
 from harness.compute.engine import Engine
 
 
@@ -40,24 +40,24 @@ class _Pictures(_Loaded):
         return self._encoder.embed_pictures(prepared)
 
 
-class OwnTowers:
+class PluginTowers:
     """Its vectors are stored only if it has a `fingerprint`."""
 
     model = None
 
-    def __init__(self, own: Own) -> None:
-        own.require("encoder", "embed_texts")
-        own.require("encoder", "embed_pictures")
-        self._own, self._signature, self.versioned = own, own.signature, own.versioned
-        self._texts, self._pictures = _Texts(own.thing), _Pictures(own.thing)
-        self._identity: dict[str, object] | None = {"own": own.signature} if own.versioned else None
+    def __init__(self, plugin: Plugin) -> None:
+        plugin.require("encoder", "embed_texts")
+        plugin.require("encoder", "embed_pictures")
+        self._plugin, self._signature, self.versioned = plugin, plugin.signature, plugin.versioned
+        self._texts, self._pictures = _Texts(plugin.thing), _Pictures(plugin.thing)
+        self._identity: dict[str, object] | None = {"plugin": plugin.signature} if plugin.versioned else None
 
     def signature(self, engine: Engine) -> str:
         return self._signature
 
     def texts(self, engine: Engine) -> EmbedTexts:
-        return EmbedTexts(self._own.name, self._identity, self._texts, reads_language=True)
+        return EmbedTexts(self._plugin.name, self._identity, self._texts, reads_language=True)
 
     def pictures(self, engine: Engine, bare: bool) -> EmbedPictures:
         identity = self._identity and self._identity | decoding(bare)
-        return EmbedPictures(self._own.name, identity, self._pictures, bare)
+        return EmbedPictures(self._plugin.name, identity, self._pictures, bare)

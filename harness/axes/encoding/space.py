@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.axes.encoding.given import GivenTowers
+from harness.axes.encoding.given import PrecomputedTowers
 from harness.axes.encoding.tasks import State, vector
-from harness.axes.encoding.towers import Dual
+from harness.axes.encoding.towers import DualEncoder
 from harness.common.errors import Failure, counted
 from harness.common.text import Text
 from harness.compute.engine import Engine
@@ -18,9 +18,9 @@ from harness.methods.protocol import Vectors, unit
 _DEGENERATE = "the encoder gave a NaN or zero embedding for {}; if it ran in fp16, try --precision bf16 or fp32"
 
 
-class Space:
-    def __init__(self, dual: Dual, engine: Engine) -> None:
-        self.dual, self._engine = dual, engine
+class Embeddings:
+    def __init__(self, encoder: DualEncoder, engine: Engine) -> None:
+        self.encoder, self._engine = encoder, engine
         self.texts: dict[Text, NDArray[np.floating]] = {}
         self.pictures: dict[str, NDArray[np.floating]] = {}
         """By digest."""
@@ -32,11 +32,11 @@ class Space:
         pictures = list(pictures)
         self._asked_for |= {(picture.name, picture.digest): picture for picture in pictures}
         if new_pictures := [picture for picture in pictures if picture.digest not in self.pictures]:
-            task = self.dual.pictures.pictures(self._engine, self.dual.as_written)
+            task = self.encoder.pictures.pictures(self._engine, self.encoder.as_written)
             for picture, value in self._engine.fill(task, new_pictures).items():
                 self.pictures[picture.digest] = self._unpacked(picture.digest, value)
         if new_texts := [text for text in texts if text not in self.texts]:
-            for text, value in self._engine.fill(self.dual.texts.texts(self._engine), new_texts).items():
+            for text, value in self._engine.fill(self.encoder.texts.texts(self._engine), new_texts).items():
                 plain = self._unpacked(text, value)
                 adapted = self._adapter and len(plain)
                 self.texts[text] = unit(self._adapter["matrix"] @ plain + self._adapter["bias"]) if adapted else plain
@@ -56,7 +56,7 @@ class Space:
 
     def remarks(self, odd: Collection[Text | Picture]) -> list[str]:
         """On what `check` returned. Call it when the methods are done, since it lists what the user must bring."""
-        if odd and isinstance(given := self.dual.texts, GivenTowers):
+        if odd and isinstance(given := self.encoder.texts, PrecomputedTowers):
             where = given.list_needed(self.texts, self._asked_for.values())
             raise Failure(f"{counted(len(odd), 'vector')} missing, such as {min(map(_name, odd))}; {where}")
         texts, pictures = (
@@ -85,11 +85,11 @@ class Space:
 
     @cached_property
     def _adapter(self) -> dict[str, Vectors]:
-        if self.dual.adapter is None:
+        if self.encoder.adapter is None:
             return {}
         from safetensors.numpy import load_file
 
-        return {name: values.astype(np.float64) for name, values in load_file(self.dual.adapter).items()}
+        return {name: values.astype(np.float64) for name, values in load_file(self.encoder.adapter).items()}
 
 
 def _name(one: Text | Picture) -> str:

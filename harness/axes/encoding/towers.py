@@ -97,7 +97,7 @@ class Tower:
 
 
 @dataclass(frozen=True)
-class Dual:
+class DualEncoder:
     """Two towers that share a space."""
 
     texts: Towers

@@ -1,4 +1,4 @@
-"""Chat models as translators, local or behind an endpoint."""
+"""ChatTranslator models as translators, local or behind an endpoint."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from functools import cached_property
 
 from harness.axes.names import Part
 from harness.axes.translation.asking import Ask, AskEndpoint, AskLocal
-from harness.axes.translation.source import Source
+from harness.axes.translation.source import TranslatorRunner
 from harness.common.errors import BadInput, Failure
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
@@ -16,18 +16,20 @@ from translators import ENGLISH, Phrase, Reading, llm
 from translators.catalogue import CHAT_FAMILIES, TranslatorRecord
 
 
-def create(part: Part, record: TranslatorRecord | None, engine: Engine) -> "Chat":
+def create(part: Part, record: TranslatorRecord | None, engine: Engine) -> "ChatTranslator":
     family = record.family if record else part.name
     options = part.allow("tokens", "url", "revision", *["prompt", "n"] * (family == "llm"))
     location = record.hub_id if record else part.place("HUB_ID", "FOLDER", "NAME,url=http://localhost:8000/v1")
     if "url" in options:
-        return Chat(part, family, Server(options["url"], location, options.get("revision")), engine)
+        return ChatTranslator(part, family, Server(options["url"], location, options.get("revision")), engine)
     if "revision" in options:
         raise BadInput(f"revision= names what an endpoint serves; for a hub model write {family}:ID@REVISION")
-    return Chat(part, family, replace(Model.parse(location), gigabytes=record.gigabytes if record else None), engine)
+    return ChatTranslator(
+        part, family, replace(Model.parse(location), gigabytes=record.gigabytes if record else None), engine
+    )
 
 
-class Chat(Source):
+class ChatTranslator(TranslatorRunner):
     is_model = True
 
     def __init__(self, part: Part, family: str, model: Model | Server, engine: Engine) -> None:

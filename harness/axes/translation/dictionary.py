@@ -5,20 +5,20 @@ from pathlib import Path
 
 from harness.axes.names import Part
 from harness.axes.options import arguments_for
-from harness.axes.translation.source import Source
+from harness.axes.translation.source import TranslatorRunner
 from harness.common.errors import BadInput
 from harness.compute.engine import Engine
 from harness.data.dictionary import FindSenses, read_wordnets
-from harness.methods.tuning import tuned_marks
+from harness.methods.tuning import seen_in_tuning
 from translators import ENGLISH, Phrase, Reading
 from translators.wordnet import index
-from translators.wordnet.senses import Dictionary, Weights
+from translators.wordnet.senses import Dictionary, SenseFactors
 
 
-class Wordnet(Source):
+class WordnetTranslator(TranslatorRunner):
     def __init__(self, part: Part, engine: Engine) -> None:
         super().__init__(str(part))
-        weights = Weights(**arguments_for(Weights, Part(part.name, None, part.options))[1])
+        weights = SenseFactors(**arguments_for(SenseFactors, Part(part.name, None, part.options))[1])
         if not all(1e-3 <= value <= 1e3 for value in vars(weights).values()):
             raise BadInput(f"the options of '{part}' are factors from 0.001 to 1000")
         own = read_wordnets(Path(part.location).expanduser()) if part.location else {}
@@ -33,7 +33,7 @@ class Wordnet(Source):
         return "native" if language == ENGLISH else f"wordnet@{self._tasks[language].name[:12]}"
 
     def seen(self, language: str) -> frozenset[str]:
-        return frozenset() if language == ENGLISH else tuned_marks()
+        return frozenset() if language == ENGLISH else seen_in_tuning()
 
     def notes(self, phrases: Sequence[Phrase]) -> list[str]:
         if phrases[0].language == ENGLISH:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from encoders.quiet import quieten_transformers
 from harness.axes.names import Part
-from harness.axes.translation.source import Source
+from harness.axes.translation.source import TranslatorRunner
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure
 from harness.common.files import staged_folder
@@ -28,14 +28,14 @@ _MOST_BEAMS = 50
 
 
 @dataclass(frozen=True)
-class Request:
+class TranslationRequest:
     text: str
     hop: Hop
     beam: int
 
 
 @dataclass(frozen=True)
-class Translate(Task[Request]):
+class Translate(Task[TranslationRequest]):
     family: str
     checkpoint: Path
     converted: Path
@@ -45,10 +45,10 @@ class Translate(Task[Request]):
     cpu_batch = 16
     gpu_batch = 64
 
-    def key(self, value: Request) -> str:
+    def key(self, value: TranslationRequest) -> str:
         return f"{self.group(value)}|{value.text}"
 
-    def group(self, value: Request) -> str:
+    def group(self, value: TranslationRequest) -> str:
         return f"{value.hop.source}>{value.hop.target}|n={value.hop.n_best}|beam={value.beam}"
 
     def prepare(self) -> None:
@@ -66,7 +66,7 @@ class Translate(Task[Request]):
             FAMILIES[self.family], self.converted, self.tokenizer, devices.for_ctranslate2(device), devices.cores()
         )
 
-    def compute(self, model: seq2seq.Seq2Seq, batch: Sequence[Request]) -> list[bytes]:
+    def compute(self, model: seq2seq.Seq2Seq, batch: Sequence[TranslationRequest]) -> list[bytes]:
         outputs = model.translate([request.text for request in batch], batch[0].hop, batch[0].beam)
         return [json.dumps(list(map(astuple, hypotheses))).encode() for hypotheses in outputs]
 
@@ -74,7 +74,7 @@ class Translate(Task[Request]):
         return [Hypothesis(text, weight, tuple(flags)) for text, weight, flags in json.loads(result)]
 
 
-class Machine(Source):
+class Seq2SeqTranslator(TranslatorRunner):
     is_model = True
 
     def __init__(self, part: Part, record: TranslatorRecord | None, engine: Engine) -> None:
@@ -137,7 +137,7 @@ class Machine(Source):
         return hop.source in sources and hop.target == language_code(target or "en")
 
     def _step(self, texts: Sequence[str], hop: Hop) -> list[list[Hypothesis]]:
-        requests = [Request(text, hop, self._beam) for text in texts]
+        requests = [TranslationRequest(text, hop, self._beam) for text in texts]
         task = self._task(hop)
         results = self._engine.fill(task, requests)
         return [task.read(results[request]) for request in requests]

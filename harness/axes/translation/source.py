@@ -16,7 +16,7 @@ from translators.pooling import merge, pool
 Readings = tuple[Reading, ...]
 
 
-class Source(ABC):
+class TranslatorRunner(ABC):
     is_model = False
     is_native = False
 
@@ -91,7 +91,7 @@ class Source(ABC):
         return replace(tidied, flags=found) if (found := flags.inspect(phrase, tidied)) else tidied
 
 
-class Direct(Source):
+class ObjectTranslator(TranslatorRunner):
     """Any object that follows the Translator protocol."""
 
     def __init__(self, name: str, translator: Translator, signature: str) -> None:
@@ -109,8 +109,8 @@ class Direct(Source):
         return self._translator.translate(phrases)
 
 
-class Pool(Source):
-    def __init__(self, weights: Mapping[Source, float]) -> None:
+class PooledTranslator(TranslatorRunner):
+    def __init__(self, weights: Mapping[TranslatorRunner, float]) -> None:
         super().__init__("+".join(part.name for part in weights))
         self._shares = {part: weight / sum(weights.values()) for part, weight in weights.items()}
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from harness.compute.store.shelf import Shelf
+from harness.compute.store.shelf import ShardFolder
 
 # A file written again within one tick of the file system's clock keeps its stamp.
 _SETTLED_AFTER_SECONDS = 2
@@ -16,14 +16,14 @@ _SETTLED_AFTER_SECONDS = 2
 
 class Digests:
     def __init__(self, cache: Path, kind: str, paths: Mapping[str, os.stat_result]) -> None:
-        self._shelf = Shelf(cache, "file digests", f"{kind} digests", {"hash": "sha256"})
+        self._shards = ShardFolder(cache, "file digests", f"{kind} digests", {"hash": "sha256"})
         self._settled_before = time.time() - _SETTLED_AFTER_SECONDS
         self._stats = paths
         self._stamps = {
             path: f"{path}|{stat.st_size}|{stat.st_ino}|{stat.st_mtime_ns}|{stat.st_ctime_ns}"
             for path, stat in paths.items()
         }
-        found = self._shelf.get(self._stamps.values())
+        found = self._shards.get(self._stamps.values())
         self._known = {path: found[stamp].hex() for path, stamp in self._stamps.items() if stamp in found}
         self.unknown = [path for path in paths if path not in self._known]
 
@@ -32,7 +32,7 @@ class Digests:
         with ThreadPoolExecutor() as pool:
             fresh = dict(zip(self.unknown, pool.map(file_digest, map(Path, self.unknown)), strict=True))
         with suppress(OSError):
-            self._shelf.put(
+            self._shards.put(
                 {
                     self._stamps[path]: bytes.fromhex(value)
                     for path, value in fresh.items()

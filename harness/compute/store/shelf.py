@@ -32,7 +32,7 @@ def label_folder(folder: Path, model: str, kind: str) -> None:
         write_text(folder / ABOUT, json.dumps({"model": model, "kind": kind}))
 
 
-class Shelf:
+class ShardFolder:
     def __init__(self, cache: Path, model: str, kind: str, identity: Mapping[str, object]) -> None:
         """`identity` is all that decides a value besides its key. `model` and `kind` are for people."""
         self._name = folder_name(kind, identity)

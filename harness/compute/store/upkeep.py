@@ -15,23 +15,23 @@ _OWN_NAME = re.compile(rf".+-[0-9a-f]{{16}}|{re.escape(PARTIAL)}[0-9a-f]{{32}}")
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     model: str
     kind: str
     folder: Path
     size: int
 
 
-def entries(cache: Path) -> list[Entry]:
+def entries(cache: Path) -> list[CacheEntry]:
     found = []
     for folder in (folder for area in _AREAS for folder in sorted((cache / area).glob("*/"))):
         if folder.is_symlink() or not _OWN_NAME.fullmatch(folder.name):
             continue
         size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
         if folder.name.startswith(PARTIAL):
-            found.append(Entry("unfinished", folder.parent.name, folder, size))
+            found.append(CacheEntry("unfinished", folder.parent.name, folder, size))
         elif (folder / ABOUT).is_file():
-            found.append(Entry(*_label(folder), folder, size))
+            found.append(CacheEntry(*_label(folder), folder, size))
     return sorted(found, key=lambda entry: (entry.model, entry.kind))
 
 

@@ -17,7 +17,7 @@ from harness.data.benchmark import escapes
 from harness.data.readers import tabular
 from translators.spelling import letters
 
-Entry = tuple[str, str]
+CaptionedKey = tuple[str, str]
 """What finds the picture again, and its caption."""
 _CAPTIONS = (
     "text",
@@ -43,7 +43,7 @@ class Collection(ABC):
     """Of its captions."""
 
     @abstractmethod
-    def entries(self) -> Iterator[Entry]: ...
+    def entries(self) -> Iterator[CaptionedKey]: ...
 
     @abstractmethod
     def picture(self, key: str) -> Path | bytes: ...
@@ -99,7 +99,7 @@ class _ImageFolder(Collection):
     def __init__(self, folder: Path, lists: list[Path], identity: str) -> None:
         self._folder, self._lists, self.identity = folder, lists, identity
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[CaptionedKey]:
         for file in self._lists:
             below = "".join(f"{part}/" for part in file.parent.relative_to(self._folder).parts)
             with explained(BadInput, f"{file} cannot be read"):
@@ -151,7 +151,7 @@ class _ClassFolders(_ImageFolder):
             )
         super().__init__(folder, [], digest(self._names))
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[CaptionedKey]:
         return ((name, name.split("/")[-2].replace("_", " ")) for name in self._names)
 
 
@@ -184,7 +184,7 @@ class _Dataset(Collection):
             self._splits = dict(opened) if isinstance(opened, datasets.DatasetDict) else {"all": opened}
         return self._splits
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[CaptionedKey]:
         for name, split in self._open().items():
             self._picture_column(split)
             texts = [field.name for field in split.data.schema if str(field.type) in ("string", "large_string")]

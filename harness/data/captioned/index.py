@@ -8,7 +8,7 @@ from harness.common.console import say
 from harness.common.files import staged_folder
 from harness.compute.store.shelf import folder_name, label_folder
 from harness.compute.task import versions
-from harness.data.captioned.collection import Collection, Entry
+from harness.data.captioned.collection import CaptionedKey, Collection
 from translators.spelling import fold
 
 _WRITER_BYTES = 128_000_000
@@ -47,7 +47,7 @@ class Index:
         writer.commit()
         writer.wait_merging_threads()
 
-    def search(self, required: str, helpful: str, count: int) -> list[Entry]:
+    def search(self, required: str, helpful: str, count: int) -> list[CaptionedKey]:
         """Captions with every word of `required`, best first. The words of `helpful` add to the score."""
         query, occur = self._tantivy.Query, self._tantivy.Occur
         if not terms(required):

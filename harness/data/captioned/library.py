@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from harness.compute.store.digests import file_digest
 from harness.compute.store.shelf import folder_name
 from harness.compute.task import Task, versions
-from harness.data.captioned.collection import Entry, open_collection
+from harness.data.captioned.collection import CaptionedKey, open_collection
 from harness.data.captioned.index import Index
 from harness.data.captioned.zim import Zim
 from harness.data.pictures import Picture, kept
@@ -18,13 +18,13 @@ from harness.data.pictures import Picture, kept
 _PICTURES_OF_AN_ARTICLE = 3
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     required: str
     helpful: str
     count: int  # type: ignore[assignment]
 
 
-class Library:
+class CaptionSource:
     def __init__(self, source: str, cache: Path) -> None:
         self.name, self._cache = Path(source).name, cache
         self.store = Zim(Path(source).expanduser()) if source.endswith(".zim") else open_collection(source, cache)
@@ -43,22 +43,22 @@ class Library:
 
 
 @dataclass(frozen=True)
-class _Search(Task[Request]):
-    library: Library
+class _Search(Task[SearchRequest]):
+    library: CaptionSource
     cache: Path
 
     kind = "searches"
     light = True
     cpu_batch = 256
 
-    def key(self, value: Request) -> str:
+    def key(self, value: SearchRequest) -> str:
         return json.dumps(value)
 
     def load(self, device: str) -> Index | Zim:
         store = self.library.store
         return store if isinstance(store, Zim) else Index(store, self.model, self.cache)
 
-    def compute(self, model: Index | Zim, batch: Sequence[Request]) -> list[bytes]:
+    def compute(self, model: Index | Zim, batch: Sequence[SearchRequest]) -> list[bytes]:
         found = (model.search(*one) if isinstance(model, Index) else _in_articles(model, one) for one in batch)
         return [json.dumps(entries).encode() for entries in found]
 
@@ -66,7 +66,7 @@ class _Search(Task[Request]):
         return [tuple(entry) for entry in json.loads(result)]
 
 
-def _in_articles(zim: Zim, request: Request) -> list[Entry]:
+def _in_articles(zim: Zim, request: SearchRequest) -> list[CaptionedKey]:
     articles = request.helpful and zim.search(f"{request.required} {request.helpful}", request.count)
     return [
         (path, article.title)

@@ -19,16 +19,16 @@ _COLUMNS = {
 }
 
 
-class Entry(NamedTuple):
+class SheetRow(NamedTuple):
     phrase: Phrase
     picture: Path
     place: str
 
 
-def read_sheet(path: Path, languages: Sequence[str], pictures: Path | None) -> list[Entry]:
+def read_sheet(path: Path, languages: Sequence[str], pictures: Path | None) -> list[SheetRow]:
     folders = [pictures] if pictures else [path.parent / name for name in ("", "images", "pictures")]
     usual = list(languages) or languages_in(path.stem, ())
-    entries: dict[tuple[Phrase, Path], Entry] = {}
+    entries: dict[tuple[Phrase, Path], SheetRow] = {}
     missing = []
     for row, cells in tabular.read_columns(path, _COLUMNS):
         if not all(cells.get(name) for name in ("word", "phrase", "picture")):
@@ -41,7 +41,7 @@ def read_sheet(path: Path, languages: Sequence[str], pictures: Path | None) -> l
         if not (file := next((folder / name for folder in folders if (folder / name).is_file()), None)):
             missing.append(f"{row}: {name}")
         elif language in (languages or [language]):
-            entries.setdefault((phrase, file), Entry(phrase, file.absolute(), str(row)))
+            entries.setdefault((phrase, file), SheetRow(phrase, file.absolute(), str(row)))
     if missing:
         raise BadInput(listing(f"{counted(len(missing), 'picture')} missing from {folders[0]}:", missing))
     if not entries:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from harness.common.errors import BadInput, explained
 from harness.data.readers.archives import check_expansion, check_parquet, open_zip
 
-Table = dict[str, NDArray[np.floating]]
+VectorsByKey = dict[str, NDArray[np.floating]]
 _NAMES = {"texts": ("texts", "text"), "pictures": ("pictures", "images")}
 _KEY_COLUMNS = {"texts": ("text", "phrase", "key", "name"), "pictures": ("file_name", "picture", "name", "key", "text")}
 MAX_WIDTH = 100_000
@@ -24,7 +24,7 @@ def vector_file(folder: Path, side: str) -> Path | None:
     return files[0] if files else None
 
 
-def read_vectors(path: Path, side: str) -> Table:
+def read_vectors(path: Path, side: str) -> VectorsByKey:
     with explained(BadInput, f"{path} cannot be read as keys with a vector each"):
         keys, rows = _npz(path) if path.suffix == ".npz" else _parquet(path, side)
         # A model that is called on one input at a time returns batches of one.
@@ -35,7 +35,7 @@ def read_vectors(path: Path, side: str) -> Table:
             raise ValueError("the vectors differ in length")
         if vectors and len(vectors[0]) > MAX_WIDTH:
             raise ValueError(f"its vectors are longer than the limit of {MAX_WIDTH:,}")
-        table: Table = {}
+        table: VectorsByKey = {}
         for key, vector in zip(keys, vectors, strict=True):
             name = key.decode() if isinstance(key, bytes) else str(key)
             if name in table and not np.allclose(table[name], vector, atol=1e-4, equal_nan=True):

@@ -17,7 +17,7 @@ from harness.methods.senses.wordnet import LookUp
 from translators import ENGLISH, Phrase, Reading
 from translators.spelling import Ambiguous, Spellings
 from translators.wordnet.index import LANGUAGES
-from translators.wordnet.senses import Weights
+from translators.wordnet.senses import SenseFactors
 
 Value = TypeVar("Value")
 Steps = Generator[Work, Any, Value]
@@ -49,7 +49,10 @@ class Finder:
     def create(cls, cache: Path, glossary: Glossary | None = None, zim: Path | None = None) -> "Finder":
         spellings = {language: Spellings(entries) for language, entries in (glossary or {}).items()}
         return cls(
-            LookUp.create(cache), FindSenses.create(Weights()), spellings, FirstSentences.create(zim) if zim else None
+            LookUp.create(cache),
+            FindSenses.create(SenseFactors()),
+            spellings,
+            FirstSentences.create(zim) if zim else None,
         )
 
     @property

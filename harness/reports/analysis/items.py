@@ -16,12 +16,12 @@ from harness.data.dictionary import FindSenses
 from harness.data.readers.tags import read_tags
 from harness.methods.senses.sense import content_words
 from harness.methods.senses.wordnet import LookUp
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import WideTable
 from harness.runs.results import Outcome
 from harness.runs.status import OK
 from translators import ENGLISH
 from translators.wordnet.index import LANGUAGES
-from translators.wordnet.senses import Weights
+from translators.wordnet.senses import SenseFactors
 
 SLICES = ("senses", "dictionary", "flags", "words", "tags", "touched")
 SEVERAL = "; "
@@ -29,8 +29,8 @@ OTHER_SENSE, OF_CONTEXT, TIE, UNKNOWN = "another sense of the word", "the contex
 _MARGIN_GROUPS = 5
 
 
-def item_table(sheet: Sheet, engine: Engine, tags: Path | None) -> pd.DataFrame:
-    board = sheet.board
+def item_table(wide_table: WideTable, engine: Engine, tags: Path | None) -> pd.DataFrame:
+    board = wide_table.board
     outcomes = [outcome for outcome in board.shown if outcome.status == OK and not outcome.bound]
     if not outcomes:
         raise BadInput("this run has no scores to analyse")
@@ -39,7 +39,7 @@ def item_table(sheet: Sheet, engine: Engine, tags: Path | None) -> pd.DataFrame:
     if astray:
         say(f"{tags}: {counted(astray, 'row')} matched no item of this run.", "yellow")
     facts = {language: _facts(language, own, engine, tagged) for language, own in items.items()}
-    frames = [pd.DataFrame({"row": sheet.label(o.cell), **facts[o.language], **_results(o)}) for o in outcomes]
+    frames = [pd.DataFrame({"row": wide_table.label(o.cell), **facts[o.language], **_results(o)}) for o in outcomes]
     return pd.concat(frames, ignore_index=True)
 
 
@@ -67,7 +67,7 @@ def _bucket(count: int, up_to: Mapping[int, str], rest: str) -> str:
 def _sense_counts(language: str, items: Sequence[Item], engine: Engine) -> list[int]:
     """Of each target word; empty where there is no dictionary."""
     if language in LANGUAGES:
-        dictionary = FindSenses.create(Weights())
+        dictionary = FindSenses.create(SenseFactors())
         found = engine.fill(dictionary, (item.phrase for item in items))
         return [sum(bool(reading.sense) for reading in dictionary.read(found[item.phrase])) for item in items]
     if language != ENGLISH:

@@ -15,7 +15,7 @@ from harness.reports import latex, markdown, terminal
 from harness.reports.analysis.summaries import TABLES, Analysis
 from harness.reports.destination import Inputs
 from harness.reports.formats import Output
-from harness.reports.tables import Table
+from harness.reports.tables import TextTable
 
 FORMATS = ("terminal", "csv", "latex", "markdown", "figures")
 _HARDEST = 5
@@ -30,7 +30,7 @@ _CAPTIONS = {
 
 
 def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[str], home: Path | None) -> None:
-    output = replace(output, inputs=Inputs.of(analysis.sheet.board.run, filter(None, [analysis.tags])))
+    output = replace(output, inputs=Inputs.of(analysis.wide_table.board.run, filter(None, [analysis.tags])))
     kind, table = output.kind(FORMATS), table or ("items" if where else None)
     names = [table] if table else [name for name in TABLES if name != "items"]
     if kind == "figures":
@@ -57,11 +57,11 @@ def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[
             )
 
 
-def _print(console: Console, analysis: Analysis, tables: Mapping[str, Table]) -> None:
-    console.print(plain(analysis.sheet.title, "bold"))
+def _print(console: Console, analysis: Analysis, tables: Mapping[str, TextTable]) -> None:
+    console.print(plain(analysis.wide_table.title, "bold"))
     for name, table in tables.items():
-        terminal.print_table(console, Table(table.names, table.figures, table.rows, _CAPTIONS[name]))
-    for caution in analysis.sheet.small_print.cautions:
+        terminal.print_table(console, TextTable(table.names, table.figures, table.rows, _CAPTIONS[name]))
+    for caution in analysis.wide_table.footnotes.cautions:
         console.print(plain(caution))
 
 
@@ -100,7 +100,7 @@ _LAYOUTS: Mapping[str, tuple[list[str], Callable[[Any], list[str]]]] = {
 }
 
 
-def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> Table:
+def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> TextTable:
     (label, *figures), cells = _LAYOUTS[name]
     frame = frame.groupby(["row", "language"], sort=False).head(_HARDEST) if name == "words" else frame
     touched = set(analysis.items[analysis.items.touched != ""][["row", "language"]].itertuples(index=False, name=None))
@@ -108,5 +108,5 @@ def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> Table:
         [f"{one.row}{'†' * ((one.row, one.language) in touched)}", str(one.language), *cells(one)]
         for one in frame.itertuples(index=False)
     ]
-    caption = " ".join([_CAPTIONS[name], f"On {analysis.sheet.title}.", *analysis.sheet.small_print.cautions])
-    return Table(["Row", "Language", label], figures, rows, caption)
+    caption = " ".join([_CAPTIONS[name], f"On {analysis.wide_table.title}.", *analysis.wide_table.footnotes.cautions])
+    return TextTable(["Row", "Language", label], figures, rows, caption)

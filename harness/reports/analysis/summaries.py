@@ -14,7 +14,7 @@ from harness.common.errors import BadInput, unknown
 from harness.common.text import normalise
 from harness.compute.engine import Engine
 from harness.reports.analysis.items import SEVERAL, SLICES, having, item_table
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import WideTable
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.stats import Design
 
@@ -23,14 +23,14 @@ _MOST_PAIRED_ROWS = 30
 
 @dataclass(frozen=True)
 class Analysis:
-    sheet: Sheet
+    wide_table: WideTable
     items: pd.DataFrame
     tags: Path | None
 
     @classmethod
     def of(cls, board: Leaderboard, tags: Path | None, cache: Path | None) -> "Analysis":
-        sheet = Sheet(board)
-        return cls(sheet, item_table(sheet, Engine(cache), tags), tags)
+        wide_table = WideTable(board)
+        return cls(wide_table, item_table(wide_table, Engine(cache), tags), tags)
 
     def table(self, name: str, where: Sequence[str] = ()) -> pd.DataFrame:
         if name not in TABLES:
@@ -41,7 +41,9 @@ class Analysis:
 
     @cached_property
     def _designs(self) -> dict[str, Design]:
-        return {language: Design.of([data.items]) for language, data in self.sheet.board.run.data.items() if data.items}
+        return {
+            language: Design.of([data.items]) for language, data in self.wide_table.board.run.data.items() if data.items
+        }
 
     def groups(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
         for (row, language), group in self.items.groupby(["row", "language"], sort=False):

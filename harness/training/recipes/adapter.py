@@ -15,12 +15,12 @@ from harness.compute.engine import Engine
 from harness.data.pictures import Picture
 from harness.experiment.request import DEFAULT_ENCODER
 from harness.training.examples import Examples
-from harness.training.fitting import Descent
+from harness.training.fitting import GradientRecipe
 from harness.training.learner import Contrastive, Learner
-from harness.training.start import Start
+from harness.training.start import StartingPoint
 
 
-class Adapter(Descent):
+class Adapter(GradientRecipe):
     defaults: ClassVar = {
         "epochs": 60,
         "batch_size": 32,
@@ -33,10 +33,10 @@ class Adapter(Descent):
     def keeps_base(self) -> bool:
         return True
 
-    def start(self) -> Start:
-        return Start.of(self.settings, whole_model=False)
+    def start(self) -> StartingPoint:
+        return StartingPoint.of(self.settings, whole_model=False)
 
-    def learner(self, start: Start, examples: Examples, engine: Engine) -> Learner:
+    def learner(self, start: StartingPoint, examples: Examples, engine: Engine) -> Learner:
         pictures = start.stored(examples.pictures, engine)
         return _Affine(start.stored((example.text for example in examples.train + examples.dev), engine), pictures)
 

@@ -14,12 +14,12 @@ from harness.compute.engine import Engine
 from harness.compute.model_files import Model
 from harness.data.pictures import Picture
 from harness.training.examples import Examples
-from harness.training.fitting import Descent
+from harness.training.fitting import GradientRecipe
 from harness.training.learner import Contrastive, Learner
-from harness.training.start import Start
+from harness.training.start import StartingPoint
 
 
-class Ctim(Descent):
+class Ctim(GradientRecipe):
     defaults: ClassVar = {
         "epochs": 32,
         "batch_size": 16,
@@ -33,11 +33,11 @@ class Ctim(Descent):
     # A backbone that the user names may have parts, such as a pooler, that get no gradient.
     has_idle_parameters = True
 
-    def start(self) -> Start:
+    def start(self) -> StartingPoint:
         texts, pictures = Model.parse(self.settings.text_model), Model.parse(self.settings.picture_model)
-        return Start(Tower("ctim", texts), Tower("ctim", pictures))
+        return StartingPoint(Tower("ctim", texts), Tower("ctim", pictures))
 
-    def learner(self, start: Start, examples: Examples, engine: Engine) -> Learner:
+    def learner(self, start: StartingPoint, examples: Examples, engine: Engine) -> Learner:
         texts, pictures = start.folders(engine)
         return _Pair(texts, pictures, self.settings.width, self.settings.dropout)
 
@@ -48,8 +48,8 @@ class _Pair(Contrastive):
 
         super().__init__()
         self._tokenizer, self._processor = load_tokenizer(text_folder), Processor(picture_folder)
-        self.text_tower = ctim.Tower(text_folder, width, dropout)
-        self.picture_tower = ctim.Tower(picture_folder, width, dropout)
+        self.text_tower = ctim.ProjectedTower(text_folder, width, dropout)
+        self.picture_tower = ctim.ProjectedTower(picture_folder, width, dropout)
         self.log_scale = torch.nn.Parameter(torch.tensor(math.log(1 / 0.07)))  # CLIP's starting temperature.
 
     def texts(self, texts: Sequence[Text]) -> Any:

@@ -25,16 +25,16 @@ from harness.methods.senses.sense import content_words
 from harness.runs.ranking import Scores
 from harness.training import knowledge
 from harness.training.examples import Example, Examples, read_examples
-from harness.training.fitting import Descent
+from harness.training.fitting import GradientRecipe
 from harness.training.knowledge import Meaning
-from harness.training.learner import Learner, World
-from harness.training.start import Start
+from harness.training.learner import Learner, Processes
+from harness.training.start import StartingPoint
 from translators import Phrase
 
 _MOST_OF_A_WORD = 8
 
 
-class Fcll(Descent):
+class Fcll(GradientRecipe):
     defaults: ClassVar = {
         "epochs": 10,
         "batch_size": 4,
@@ -52,10 +52,10 @@ class Fcll(Descent):
     def keeps_base(self) -> bool:
         return self.settings.freeze_towers
 
-    def start(self) -> Start:
+    def start(self) -> StartingPoint:
         if len(self.settings.translators) > 1:
             raise BadInput("fcll takes one translator, for its development items")
-        return Start.of(self.settings, whole_model=True)
+        return StartingPoint.of(self.settings, whole_model=True)
 
     def examples(self, engine: Engine) -> Examples:
         settings = self.settings
@@ -82,7 +82,7 @@ class Fcll(Descent):
         self._asked = {question.source: one for question, one in zip(questions, asked, strict=True)}
         return Examples(train, dev, examples.name)
 
-    def learner(self, start: Start, examples: Examples, engine: Engine) -> Learner:
+    def learner(self, start: StartingPoint, examples: Examples, engine: Engine) -> Learner:
         engine.release()
         return _Network(start.folders(engine)[0], self, examples.train, self._meanings, self._asked)
 
@@ -100,7 +100,7 @@ class _Network(Learner):
 
         super().__init__()
         self._fcll, self._frozen, self._meanings, self._asked = fcll, recipe.keeps_base, meanings, asked
-        self.towers = fcll.Towers(folder).requires_grad_(not self._frozen)
+        self.towers = fcll.Backbone(folder).requires_grad_(not self._frozen)
         self.heads = fcll.Heads(self.towers.config, recipe.settings.width, recipe.settings.depth)
         self._of_word: dict[str, list[Example]] = defaultdict(list)
         for example in train:
@@ -110,16 +110,16 @@ class _Network(Learner):
         )
         self._kept_text = _kept(16 * PICTURES_IN_MEMORY, lambda text: self.towers.texts([text]), self)
 
-    def _rows(self, step: Sequence[Example], world: World) -> list[Example]:
+    def _rows(self, step: Sequence[Example], processes: Processes) -> list[Example]:
         """This process's share of the step, joined by the other pictures of its words."""
-        own = world.own_share(step)
+        own = processes.own_share(step)
         others = (
             one for example in own for one in self._of_word[self._meanings[example.item.phrase].word][:_MOST_OF_A_WORD]
         )
         return list(dict.fromkeys([*own, *others]))
 
-    def pictures_of(self, step: Sequence[Example], world: World) -> list[Picture]:
-        return [row.gold for row in self._rows(step, world)]
+    def pictures_of(self, step: Sequence[Example], processes: Processes) -> list[Picture]:
+        return [row.gold for row in self._rows(step, processes)]
 
     def prepare(self, picture: Picture) -> Any:
         return picture if self._frozen else picture.pixels(self.towers.prepare)
@@ -134,8 +134,8 @@ class _Network(Learner):
             return self._fcll.Encoded.joined(list(map(self._kept_picture, prepared)))
         return self.towers.pictures(prepared)
 
-    def forward(self, step: Sequence[Example], prepared: Sequence[Any], world: World) -> Tensor:
-        heads, rows = self.heads, self._rows(step, world)
+    def forward(self, step: Sequence[Example], prepared: Sequence[Any], processes: Processes) -> Tensor:
+        heads, rows = self.heads, self._rows(step, processes)
         meanings = [self._meanings[row.item.phrase] for row in rows]
         glosses = list(dict.fromkeys(gloss for one in meanings for gloss in (one.gloss, *one.others)))
         pictures, sentences = (
@@ -152,7 +152,7 @@ class _Network(Learner):
         finds_pictures = cross_entropy(by_sentence, shows / shows.sum(1, keepdim=True))
         fused = heads.fused(heads.fuse(self.texts([one.word for one in meanings]), pictures))
         finds_gloss = cross_entropy(heads.logits(fused, gloss_vectors), own_gloss)
-        pairs = [(text, picture) for text in range(len(set(world.own_share(step)))) for picture in range(len(rows))]
+        pairs = [(text, picture) for text in range(len(set(processes.own_share(step)))) for picture in range(len(rows))]
         left, right = [text for text, _ in pairs], [picture for _, picture in pairs]
         matches = cross_entropy(
             heads.match(heads.fuse(sentences.rows(left), pictures.rows(right))), shows[left, right].long()

@@ -14,12 +14,12 @@ from harness.compute.engine import Engine
 from harness.data.pictures import Picture
 from harness.experiment.request import DEFAULT_ENCODER
 from harness.training.examples import Examples
-from harness.training.fitting import Descent
+from harness.training.fitting import GradientRecipe
 from harness.training.learner import Contrastive, Learner
-from harness.training.start import Start
+from harness.training.start import StartingPoint
 
 
-class Finetune(Descent):
+class Finetune(GradientRecipe):
     defaults: ClassVar = {
         "epochs": 5,
         "batch_size": 8,
@@ -30,10 +30,10 @@ class Finetune(Descent):
         "negatives": "all",
     }
 
-    def start(self) -> Start:
-        return Start.of(self.settings, whole_model=True)
+    def start(self) -> StartingPoint:
+        return StartingPoint.of(self.settings, whole_model=True)
 
-    def learner(self, start: Start, examples: Examples, engine: Engine) -> Learner:
+    def learner(self, start: StartingPoint, examples: Examples, engine: Engine) -> Learner:
         frozen = start.stored(examples.pictures, engine) if self.settings.freeze_pictures else None
         return _Tuned(start.folders(engine)[0], self.settings.dropout, frozen)
 

@@ -18,7 +18,7 @@ from harness.data.benchmark import Benchmark, Item
 from harness.data.inventory import take_inventory
 from harness.data.readers.tabular import format_rows
 from harness.experiment.outcomes import evaluate
-from harness.experiment.questions import Items
+from harness.experiment.questions import LanguageItems
 from harness.experiment.request import DEFAULT_ENCODER, Experiment
 from harness.methods import ranker
 from harness.methods.protocol import Vectors
@@ -109,7 +109,7 @@ class Ranker(Recipe):
         self, experiment: Experiment, data: Benchmark, engine: Engine, cells: Sequence[Cell] = ()
     ) -> tuple[list[Cell], list[Item], list[Labelled]]:
         inventories = take_inventory(data, engine.cache)
-        items = {language: Items(subset, inventories[language]) for language, subset in data.sets.items()}
+        items = {language: LanguageItems(subset, inventories[language]) for language, subset in data.sets.items()}
         outcomes = {(o.cell, o.language): o for o in evaluate(experiment.grid(engine, data), items, engine)}
         failed = {cell: outcome.status for (cell, _), outcome in outcomes.items() if not outcome.rankings}
         for cell, status in failed.items():

@@ -12,7 +12,7 @@ import harness
 from harness.data import drawings
 from harness.data.decoding import Unreadable, decode
 from harness.reports.latex import plain_table
-from harness.reports.tables import Table
+from harness.reports.tables import TextTable
 from tests.support import collections
 from tests.support.colours import COLOURS, Colours, needs_wordnet, write_lines
 
@@ -152,5 +152,5 @@ def test_names_past_the_limits(data, vwsd, lines):
 
 
 def test_a_caption_from_a_word_processor_is_set_as_it_reads():
-    table = plain_table(Table(["a"], [], [], ""), "Čech’s “best”\u00a0— 5%", "tab:a")
+    table = plain_table(TextTable(["a"], [], [], ""), "Čech’s “best”\u00a0— 5%", "tab:a")
     assert r"Čech{'}s {``}best{''} --- 5\%" in table

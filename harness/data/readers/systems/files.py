@@ -15,7 +15,7 @@ from harness.data.readers import tabular
 from harness.data.readers.archives import check_parquet, open_zip
 from harness.data.readers.systems.claims import Claim, Vocabulary, as_number
 from harness.data.readers.systems.objects import claims_in_object
-from harness.data.readers.systems.tables import Table, claims_in_table, column_called
+from harness.data.readers.systems.tables import SystemTable, claims_in_table, column_called
 from harness.data.readers.tabular import Row
 
 SUFFIXES = (*tabular.SUFFIXES, ".trec", ".run", ".json", ".jsonl", ".ndjson", ".npy", ".parquet")
@@ -94,19 +94,19 @@ def _json(name: str, text: str) -> Any:
         return [json.loads(line) for line in text.split("\n") if line.strip()]
 
 
-def _table(name: str, rows: Sequence[Row], vocabulary: Vocabulary) -> Table:
+def _table(name: str, rows: Sequence[Row], vocabulary: Vocabulary) -> SystemTable:
     if _is_parted_by_spaces(rows[-1], vocabulary):
         rows = [replace(row, cells=re.split(r"[\s,;]+", " ".join(row.cells).lstrip("# "))) for row in rows]
     if _is_trec(rows[-1].cells):
         if odd := [row for row in rows if not _is_trec(row.cells)]:
             raise odd[0].error("expected the six cells of a TREC run: query, Q0, picture, rank, score and name")
-        return Table(name, _TREC_COLUMNS, [row.cells for row in rows], list(map(str, rows)))
+        return SystemTable(name, _TREC_COLUMNS, [row.cells for row in rows], list(map(str, rows)))
     headings, body = tabular.split_headings(list(rows), lambda row: _is_heading(row, rows, vocabulary))
     # A single cell is a title.
     header = next((row.cells for row in reversed(headings) if len(row.cells) > 1), [])
     header = [cell.removeprefix("# ") for cell in header]  # NumPy writes its header as a comment.
     cells = [list(map(tabular.unguarded, row.cells)) for row in body]
-    return Table(name, header, cells, list(map(str, body)))
+    return SystemTable(name, header, cells, list(map(str, body)))
 
 
 def _is_trec(cells: Sequence[str]) -> bool:

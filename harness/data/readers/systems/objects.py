@@ -6,7 +6,7 @@ from typing import Any
 from harness.common.errors import BadInput
 from harness.common.text import language_code, visible
 from harness.data.readers.systems.claims import Claim, Vocabulary, item_number
-from harness.data.readers.systems.tables import Table, claims_in_table, column_called, scores_by_name
+from harness.data.readers.systems.tables import SystemTable, claims_in_table, column_called, scores_by_name
 
 
 def claims_in_object(source: Any, name: str, vocabulary: Vocabulary, language: str | None = None) -> list[Claim]:
@@ -21,7 +21,7 @@ def claims_in_object(source: Any, name: str, vocabulary: Vocabulary, language: s
     if entries and all(isinstance(entry, Mapping) for entry in entries) and any(map(column_called, entries[0])):
         header = list(dict.fromkeys(key for entry in entries for key in entry))
         rows = [[_plain(entry.get(key)) for key in header] for entry in entries]
-        return claims_in_table(Table(name, list(map(str, header)), rows, places), vocabulary, language)
+        return claims_in_table(SystemTable(name, list(map(str, header)), rows, places), vocabulary, language)
     language = language or vocabulary.language_of(name)
     return [_with_answer(Claim(place, language), entry) for place, entry in zip(places, entries, strict=True)]
 
@@ -45,7 +45,7 @@ def _with_answer(claim: Claim, entry: Any) -> Claim:
     return claim
 
 
-def _table_of_frame(frame: Any, name: str) -> Table:
+def _table_of_frame(frame: Any, name: str) -> SystemTable:
     index_names = [level or "index" for level in frame.index.names]
     # After unstack(), the pictures are the last level of the columns.
     headings = [heading[-1] or heading[0] if isinstance(heading, tuple) else heading for heading in frame.columns]
@@ -55,7 +55,7 @@ def _table_of_frame(frame: Any, name: str) -> Table:
         rows = [key + row for key, row in zip(keys, rows, strict=True)]
         headings = index_names + headings
     places = [f"{name}, row {number}" for number in range(1, len(rows) + 1)]
-    return Table(name, [visible(str(one)) for one in headings], [list(map(_plain, row)) for row in rows], places)
+    return SystemTable(name, [visible(str(one)) for one in headings], [list(map(_plain, row)) for row in rows], places)
 
 
 def _claims_in_mapping(

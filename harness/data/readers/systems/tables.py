@@ -36,7 +36,7 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,4})")
 
 
 @dataclass(frozen=True)
-class Table:
+class SystemTable:
     name: str
     header: Sequence[str]
     """Empty where there is none."""
@@ -48,7 +48,7 @@ def column_called(heading: object) -> str | None:
     return _COLUMN_OF.get(letters(str(heading).partition("(")[0]))
 
 
-def claims_in_table(table: Table, vocabulary: Vocabulary, language: str | None = None) -> list[Claim]:
+def claims_in_table(table: SystemTable, vocabulary: Vocabulary, language: str | None = None) -> list[Claim]:
     columns = _known_columns(table, vocabulary)
     others = [place for place in range(len(table.header)) if place not in columns.values()]
     if "language" not in columns:
@@ -85,7 +85,7 @@ def _without_padding(cells: Sequence[Any]) -> list[Any]:
     return kept
 
 
-def _known_columns(table: Table, vocabulary: Vocabulary) -> dict[str, int]:
+def _known_columns(table: SystemTable, vocabulary: Vocabulary) -> dict[str, int]:
     exact = {letters(heading) for heading in table.header}
     columns: dict[str, int] = {}
     for place, heading in enumerate(table.header):
@@ -100,7 +100,7 @@ def _known_columns(table: Table, vocabulary: Vocabulary) -> dict[str, int]:
     return columns
 
 
-def _identify_by_index(table: Table, records: Sequence[dict[str, Any]], one_per_item: bool) -> None:
+def _identify_by_index(table: SystemTable, records: Sequence[dict[str, Any]], one_per_item: bool) -> None:
     """A frame that was shuffled or pivoted keeps in its index which item a row is."""
     column = "id" if records and "id" in records[0] else "index"
     if not records or column not in records[0] or not (one_per_item or column == "id"):
@@ -179,7 +179,9 @@ def _names_a_picture(heading: str, vocabulary: Vocabulary) -> bool:
     return heading in vocabulary.pictures or tabular.is_picture_name(heading) or is_stem
 
 
-def _add_named_columns(table: Table, claims: Sequence[Claim], places: Sequence[int], vocabulary: Vocabulary) -> None:
+def _add_named_columns(
+    table: SystemTable, claims: Sequence[Claim], places: Sequence[int], vocabulary: Vocabulary
+) -> None:
     headings = [table.header[place] for place in places]
     if odd := [heading for heading in headings if not _names_a_picture(heading, vocabulary)]:
         raise BadInput(f"{table.name}: the column '{odd[0]}' is no picture, item or phrase; rename or remove it")
@@ -189,7 +191,7 @@ def _add_named_columns(table: Table, claims: Sequence[Claim], places: Sequence[i
         claim.scores = scores_by_name(claim.place, {table.header[place]: _cell(row, place) for place in places})
 
 
-def _add_unnamed_columns(table: Table, claims: Sequence[Claim], places: Sequence[int]) -> None:
+def _add_unnamed_columns(table: SystemTable, claims: Sequence[Claim], places: Sequence[int]) -> None:
     headings = [table.header[place] for place in places]
     numbered = [match for heading in headings if (match := _NUMBERED.fullmatch(heading))]
     if len(numbered) == len(headings) and len({match[1] for match in numbered}) == 1:
