@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from harness.axes.registry import Values
-from harness.data.loading import select
-from harness.experiment import building
-from harness.experiment.request import Experiment
-from harness.experiment.running import rank_phrase, run_grid
-from harness.experiment.scoring import score_systems
-from harness.experiment.side_by_side import translate_all, write_folders
+from harness.benchmarks.loading import select
+from harness.commands import build_benchmark
+from harness.commands.score import score_systems
+from harness.commands.translate import translate_all, write_folders
+from harness.names.registry import Values
+from harness.runner.request import Experiment
+from harness.runner.running import rank_phrase, run_grid
 from harness.runs import folder as run_folder
 from harness.runs.frames import as_frame, runs_in
 from harness.runs.leaderboard import Leaderboard
@@ -49,7 +49,7 @@ def dry_run(
     data: Any = None, translators: Values = None, encoders: Values = None, methods: Values = None, **options: Any
 ) -> pd.DataFrame:
     """What `grid` would find stored and would compute, by model. `attrs` has the cells and the downloads."""
-    from harness.experiment.forecast import forecast
+    from harness.commands.dry_run import forecast
 
     found = forecast(Experiment(data, translators=translators, encoders=encoders, methods=methods, **options))
     rows = [[*key, len(tally.stored), len(tally.missing)] for key, tally in found.work.items()]
@@ -60,8 +60,8 @@ def dry_run(
 
 def rerun(run: Location, *, out: Location | None = None, **options: Any) -> pd.DataFrame:
     """Runs a run folder again. `attrs` has `matches`, and in `verdict` what differs."""
-    from harness.experiment import rerun as again
-    from harness.experiment.config import GridConfig, read_config
+    from harness.commands import rerun as again
+    from harness.runner.config import GridConfig, read_config
 
     folder, earlier = _destination(out), run_folder.read(Path(run))
     new = run_grid(Experiment(**read_config(again.config_in(Path(run)), GridConfig, options)))
@@ -190,8 +190,10 @@ def build(
 ) -> pd.DataFrame:
     """Makes a benchmark; returns its counts. `plan` is `candidates`, `senses`, `look_alikes`, `seed` and `model`."""
     engine, chosen = Experiment(cache=cache, device=device).engine(), select(languages).languages
-    counts = building.build_benchmark(Path(sheet), Path(out), chosen, _path(pictures), building.Plan(**plan), engine)
-    columns = ["items", *building.KINDS]
+    counts = build_benchmark.build_benchmark(
+        Path(sheet), Path(out), chosen, _path(pictures), build_benchmark.Plan(**plan), engine
+    )
+    columns = ["items", *build_benchmark.KINDS]
     return pd.DataFrame(
         [[x, *(own[name] for name in columns)] for x, own in counts.items()], columns=["language", *columns]
     )

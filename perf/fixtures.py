@@ -72,11 +72,11 @@ def first_vector(cache: str, picture: str) -> None:
     """What a grid does before its first vector, and that vector. It ends there, without tidying up."""
     import os
 
-    from harness.axes.encoding.build import Encoders
-    from harness.axes.encoding.space import Embeddings
     from harness.compute.store.digests import file_digest
-    from harness.data.pictures import Picture
-    from harness.experiment.request import Experiment
+    from harness.models.encoding.embeddings import Embeddings
+    from harness.names.encoders import Encoders
+    from harness.pictures.picture import Picture
+    from harness.runner.request import Experiment
 
     space = Embeddings(Encoders({}).single("siglip2-base"), Experiment(cache=cache, device="cpu").engine())
     space.matrix([Picture(file_digest(Path(picture)), picture)])
@@ -85,7 +85,7 @@ def first_vector(cache: str, picture: str) -> None:
 
 def new_pictures(folder: str, phrases: str, count: str) -> None:
     """The first phrases of each language of a benchmark, each with 8 pictures of its own, as in the official set."""
-    from harness.data import loading
+    from harness.benchmarks import loading
 
     home, chance = Path(folder), random.Random(0)
     (home / "test_images").mkdir(parents=True)
@@ -135,8 +135,8 @@ def ctranslate2_seconds(cache: str, *phrases: str) -> None:
     """The harness's translator with its model loaded and nothing stored."""
     import json
 
-    from harness.axes.translation.build import Translators
     from harness.compute.engine import Engine
+    from harness.names.translators import Translators
     from translators import Phrase
 
     source = Translators(Engine(cache, "cpu"), {}).build("flan-t5-base")

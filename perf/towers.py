@@ -71,9 +71,9 @@ def _harness(folder: Path, side: str, precision: str, inputs: Any) -> tuple[Embe
 
     from encoders import hf_any
     from encoders.protocol import Weights
-    from harness.axes.encoding.tasks import EmbedPictures, EmbedTexts
     from harness.compute.devices import keep_freed_memory
     from harness.compute.model_files import Model
+    from harness.models.encoding.tasks import EmbedPictures, EmbedTexts
 
     keep_freed_memory()
     weights = Weights(Model(SIGLIP).resolve(folder).folder, "cpu", precision)

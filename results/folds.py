@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 
 import harness
-from harness.data import loading
-from harness.data.benchmark import Item
+from harness.benchmarks import loading
+from harness.benchmarks.benchmark import Item
 from harness.training.examples import folds_of
 
 FOLDS = 5

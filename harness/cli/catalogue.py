@@ -8,8 +8,8 @@ from harness.common.console import new_table, open_console, plain
 def list_models() -> None:
     """Show the known translators, encoders and methods."""
     from encoders import catalogue as encoders
-    from harness.axes import plugins
     from harness.compute.model_files import Model
+    from harness.names import plugins
     from translators import catalogue as translators
     from translators import opus_mt
 
@@ -54,9 +54,9 @@ def list_models() -> None:
 
 
 def _print_methods() -> None:
-    from harness.axes.methods import factory_of
-    from harness.axes.options import options_of
     from harness.methods.catalogue import ALIASES, METHODS
+    from harness.names.methods import factory_of
+    from harness.names.options import options_of
 
     table = new_table()
     table.add_column("Method", no_wrap=True)

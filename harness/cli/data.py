@@ -22,8 +22,8 @@ def get(
     cache: options.Cache = None,
 ) -> None:
     """Download official SemEval-2023 data (CC-BY-NC 4.0)."""
+    from harness.benchmarks import semeval
     from harness.common.files import default_cache
-    from harness.data import semeval
 
     if name not in semeval.PACKAGES:
         raise unknown("download", name, semeval.PACKAGES)
@@ -43,8 +43,8 @@ def check(
     cache: options.Cache = None,
 ) -> None:
     """Validate and summarise a benchmark, decoding every picture."""
-    from harness.data.summary import summarise
-    from harness.experiment.request import Experiment
+    from harness.benchmarks.summary import summarise
+    from harness.runner.request import Experiment
 
     experiment = Experiment(source or data, split, languages, cache=cache)
     engine = experiment.engine()
@@ -67,8 +67,8 @@ def export(
     cache: options.Cache = None,
 ) -> None:
     """Write a benchmark as a Hugging Face dataset with embedded pictures."""
-    from harness.data.readers import datasets
-    from harness.experiment.request import Experiment
+    from harness.benchmarks.readers import datasets
+    from harness.runner.request import Experiment
 
     experiment = Experiment(source or data, split, languages, cache=cache)
     datasets.export(experiment.benchmark(experiment.engine()), out)
@@ -90,9 +90,9 @@ def build(
     device: options.Device = None,
 ) -> None:
     """Make a benchmark, in any language, from a sheet of words, phrases and pictures."""
+    from harness.benchmarks.loading import select
+    from harness.commands.build_benchmark import KINDS, Plan, build_benchmark
     from harness.compute.engine import Engine
-    from harness.data.loading import select
-    from harness.experiment.building import KINDS, Plan, build_benchmark
 
     plan, engine = Plan(candidates, senses, look_alikes, seed, model), Engine(cache, device or "auto")
     counts = build_benchmark(sheet, out, select(languages).languages, pictures, plan, engine)

@@ -11,8 +11,8 @@ from harness.common.console import new_table, open_console, plain, say
 from harness.common.errors import counted
 
 if TYPE_CHECKING:
-    from harness.experiment.request import Experiment
-    from harness.experiment.rerun import Verdict
+    from harness.commands.rerun import Verdict
+    from harness.runner.request import Experiment
     from harness.runs.results import Run
 
 
@@ -43,10 +43,10 @@ def grid(
 
     Without flags: native, wordnet, m2m100 and their pools with siglip-base-multilingual, on a small sample.
     """
+    from harness.commands import rerun
     from harness.compute.placement import Slurm
-    from harness.experiment import rerun
-    from harness.experiment.request import Experiment
-    from harness.experiment.running import run_grid
+    from harness.runner.request import Experiment
+    from harness.runner.running import run_grid
     from harness.runs import folder as run_folder
 
     settings = options.given(data=data, split=split, languages=languages, limit=limit, half=half, out=out)
@@ -54,7 +54,7 @@ def grid(
     settings |= options.given(cache=cache, precision=precision, device=device, workers=workers)
     earlier = run_folder.read(config) if config and config.is_dir() else None
     if config:
-        from harness.experiment.config import GridConfig, read_config
+        from harness.runner.config import GridConfig, read_config
 
         settings = read_config(rerun.config_in(config) if earlier else config, GridConfig, settings)
     settings["slurm"] = settings.get("slurm", Slurm()) if slurm else None
@@ -77,8 +77,8 @@ def score(
     half: options.Half = None,
 ) -> None:
     """Score other systems' rankings or scores. Needs no pictures."""
-    from harness.experiment.request import Experiment
-    from harness.experiment.scoring import score_systems
+    from harness.commands.score import score_systems
+    from harness.runner.request import Experiment
     from harness.runs import folder as run_folder
 
     folder = run_folder.destination(out)
@@ -91,7 +91,7 @@ def _command() -> list[str]:
 
 
 def _print_forecast(experiment: "Experiment") -> None:
-    from harness.experiment.forecast import forecast
+    from harness.commands.dry_run import forecast
 
     found, console = forecast(experiment), open_console()
     items = ", ".join(f"{language} {count:,}" for language, count in found.items.items())
@@ -112,8 +112,8 @@ def _print_forecast(experiment: "Experiment") -> None:
 
 
 def _finish(run: "Run", folder: Path, verdict: "Verdict | None" = None) -> None:
-    from harness.reports.sheet import WideTable
     from harness.reports.terminal import print_leaderboard
+    from harness.reports.wide_table import WideTable
     from harness.runs import folder as run_folder
     from harness.runs.leaderboard import Leaderboard
 

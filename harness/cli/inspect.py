@@ -29,8 +29,8 @@ def rank(
     trust: options.Trust = False,
 ) -> None:
     """Rank some pictures for one phrase."""
-    from harness.experiment.request import Experiment
-    from harness.experiment.running import rank_phrase
+    from harness.runner.request import Experiment
+    from harness.runner.running import rank_phrase
     from harness.runs.status import succeeded
 
     settings = options.given(translators=translators, encoders=encoders, methods=methods, trust=trust)
@@ -69,8 +69,8 @@ def translate(
     device: options.Device = None,
 ) -> None:
     """Show translators' readings side by side."""
-    from harness.experiment.request import Experiment
-    from harness.experiment.side_by_side import translate_all, write_folders
+    from harness.commands.translate import translate_all, write_folders
+    from harness.runner.request import Experiment
 
     if phrase is not None and data:
         raise BadInput("give a phrase or --data, not both")

@@ -61,7 +61,7 @@ def train(
     trust: options.Trust = False,
 ) -> None:
     """Train an encoder for -e trained:DIR, or a method for -m learned:DIR."""
-    from harness.experiment.config import read_config
+    from harness.runner.config import read_config
     from harness.training.settings import TrainConfig, run_training
 
     settings = options.given(

@@ -9,11 +9,11 @@ from pathlib import Path
 from harness.common.console import progress, say
 from harness.common.files import default_cache
 from harness.compute import devices
+from harness.compute.failure_memo import FailureMemo
 from harness.compute.model_files import ModelFiles
-from harness.compute.once import FailureMemo
+from harness.compute.model_slot import ModelSlot
 from harness.compute.placement import Placement, Slurm
-from harness.compute.slot import ModelSlot
-from harness.compute.store.shelf import ShardFolder
+from harness.compute.store.shards import ShardFolder
 from harness.compute.task import Input, Task
 
 

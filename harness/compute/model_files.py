@@ -9,8 +9,8 @@ from pathlib import Path
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure
 from harness.common.text import digest
+from harness.compute.failure_memo import FailureMemo
 from harness.compute.hub import SMALL_FILES, WEIGHT_FILES, Repository
-from harness.compute.once import FailureMemo
 from harness.compute.store.digests import Digests
 
 _HUB_ID = re.compile(r"(?P<id>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w[\w.-]*))?")

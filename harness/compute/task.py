@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from harness.common.text import digest
 from harness.compute.prefetch import chunks
-from harness.compute.store.shelf import ShardFolder
+from harness.compute.store.shards import ShardFolder
 
 Input = TypeVar("Input", bound=Hashable)
 

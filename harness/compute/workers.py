@@ -20,9 +20,9 @@ import submitit
 from harness.common.console import say
 from harness.common.errors import Failure, describe
 from harness.compute import devices
+from harness.compute.model_slot import ModelSlot
 from harness.compute.placement import Placement
-from harness.compute.slot import ModelSlot
-from harness.compute.store.shelf import ShardFolder, label_folder
+from harness.compute.store.shards import ShardFolder, label_folder
 from harness.compute.task import Input, Task
 
 MAX_ATTEMPTS = 3
@@ -85,17 +85,17 @@ def distribute(
     logs = placement.cache / "jobs" / f"logs-{uuid.uuid4().hex[:16]}"
     label_folder(logs, task.model, "job logs")
     executor = _executor(placement, logs)
-    work = _split(placement, task, inputs, logs)
-    attempts = dict.fromkeys(range(len(work)), 1)
+    parts = _split(placement, task, inputs, logs)
+    attempts = dict.fromkeys(range(len(parts)), 1)
     results: dict[str, bytes] = {}
     shown = 0
     with _jobs() as running:
         with _errors_into(logs), executor.batch():
-            running |= {number: executor.submit(job) for number, job in enumerate(work)}
+            running |= {number: executor.submit(job) for number, job in enumerate(parts)}
         while running:
             time.sleep(5 if placement.slurm else 0.2)
             for number in _ended(running, on_slurm=bool(placement.slurm)):
-                keys = [task.key(value) for value in work[number].inputs]
+                keys = [task.key(value) for value in parts[number].inputs]
                 error = _reported_error(running.pop(number))
                 results |= shards.get(keys)
                 if all(key in results for key in keys):
@@ -106,8 +106,8 @@ def distribute(
                 attempts[number] += 1
                 say(f"A job died; attempt {attempts[number]} of {MAX_ATTEMPTS}.", "yellow")
                 with _errors_into(logs):
-                    running[number] = executor.submit(work[number])
-            done = sum(job.counter.stat().st_size for job in work)
+                    running[number] = executor.submit(parts[number])
+            done = sum(job.counter.stat().st_size for job in parts)
             advance(done - shown)
             shown = done
     shutil.rmtree(logs, ignore_errors=True)
@@ -140,13 +140,13 @@ def _split(placement: Placement, task: Task[Input], inputs: list[Input], logs: P
         "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES"),
         "OMP_NUM_THREADS": str(max(1, devices.cores() // count)),
     }
-    work = []
+    parts = []
     for number in range(count):
         counter = logs / f"{number}.count"
         counter.touch()
         local: tuple[Any, Any] = (None, {}) if placement.slurm else (number, environment)
-        work.append(WorkerJob(task, inputs[number::count], placement.cache, placement.device, counter, *local))
-    return work
+        parts.append(WorkerJob(task, inputs[number::count], placement.cache, placement.device, counter, *local))
+    return parts
 
 
 def _executor(placement: Placement, logs: Path) -> submitit.Executor:

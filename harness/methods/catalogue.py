@@ -9,6 +9,6 @@ METHODS = {
     "imagine": "harness.methods.imagine:Imagine",
     "rerank": "harness.methods.rerank:Rerank",
     "alone": "harness.methods.alone:Alone",
-    "learned": "harness.axes.checkpoint:learned",
+    "learned": "harness.models.checkpoint:learned",
 }
 ALIASES = {"best": "gloss+prior"}

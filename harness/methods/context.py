@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
 from harness.common.text import Text
-from harness.data.pictures import Picture
 from harness.methods.protocol import Handle, Match, Need, Question, Step, Vectors, Work
+from harness.pictures.picture import Picture
 from harness.runs.results import Evidence
 from translators import ENGLISH, Reading
 

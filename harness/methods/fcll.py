@@ -14,10 +14,10 @@ from harness.common.text import digest
 from harness.compute.model_files import Model
 from harness.compute.store.digests import Digests
 from harness.compute.task import Task, versions
-from harness.data.pictures import DECODING_VERSION
 from harness.methods.context import Content, Context
 from harness.methods.protocol import Needs, Question, Setup, Vectors, Work, leading
 from harness.methods.senses.finding import Finder, Steps
+from harness.pictures.picture import DECODING_VERSION
 
 HEADS_FILE = "heads.safetensors"
 PICTURES_IN_MEMORY = 1024

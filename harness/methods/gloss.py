@@ -17,7 +17,7 @@ from harness.methods.protocol import Needs, Query, Question, Setup, Vectors
 from harness.methods.senses.choosing import chooser_for
 from harness.methods.senses.finding import Candidate, Finder, Steps
 from harness.methods.senses.glossary import read_glossary
-from harness.methods.tuning import Tuned
+from harness.models.tuning import Tuned
 
 
 class _Senses(NamedTuple):

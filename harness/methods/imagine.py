@@ -14,14 +14,14 @@ from encoders.quiet import quieten_transformers
 from harness.common.errors import optional_module
 from harness.common.text import digest
 from harness.compute.model_files import Model
-from harness.compute.store.shelf import folder_name
+from harness.compute.store.shards import folder_name
 from harness.compute.task import Task, versions
-from harness.data.pictures import Picture, kept
-from harness.methods.by_pictures import PictureQuery, PictureQueryStep
 from harness.methods.context import Context
 from harness.methods.options import Count, Share
+from harness.methods.picture_queries import PictureQuery, PictureQueryStep
 from harness.methods.protocol import Question, Setup, Work, leading
 from harness.methods.senses.finding import Steps
+from harness.pictures.picture import Picture, kept
 
 
 @dataclass(frozen=True)

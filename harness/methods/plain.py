@@ -10,7 +10,7 @@ import numpy as np
 from harness.methods.context import Context
 from harness.methods.options import Temperature
 from harness.methods.protocol import Method, Needs, Query, Question, Vectors
-from harness.methods.tuning import seen_in_tuning
+from harness.models.tuning import seen_in_tuning
 from translators import Reading
 
 

@@ -6,15 +6,15 @@ from typing import Annotated
 
 import numpy as np
 
+from harness.benchmarks.readers.text_lists import read_text_lists
 from harness.common.text import Text, digest
-from harness.data.readers.text_lists import read_text_lists
 from harness.methods.context import Context
 from harness.methods.options import Share, Temperature
 from harness.methods.plain import soft_maximum
 from harness.methods.protocol import Match, Question, Vectors, unit
-from harness.methods.tuning import Tuned
+from harness.models.tuning import Tuned
 
-_BUILT_IN = Path(__file__).with_name("data") / "bank.tsv"
+_BUILT_IN = Path(__file__).parents[1] / "data" / "bank.tsv"
 
 
 @dataclass

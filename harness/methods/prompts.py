@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.benchmarks.readers.text_lists import read_text_lists
 from harness.common.text import Text, digest
-from harness.data.readers.text_lists import read_text_lists
 from harness.methods.context import Context
 from harness.methods.plain import queries_of
 from harness.methods.protocol import Needs, Query, Question, unit
-from harness.methods.tuning import Tuned
+from harness.models.tuning import Tuned
 from translators import Reading
 
 _BUILT_IN = {

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from harness.common.text import Text
 from harness.compute.model_files import Model, Snapshot
 from harness.compute.task import Task
-from harness.data.pictures import Picture
+from harness.pictures.picture import Picture
 from translators import ENGLISH, Phrase, Reading
 
 if TYPE_CHECKING:

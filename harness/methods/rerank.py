@@ -10,11 +10,11 @@ from harness.common.errors import BadInput, Failure
 from harness.compute.model_files import Model
 from harness.compute.servers import Server
 from harness.compute.task import versions
-from harness.data.pictures import DECODING_VERSION
 from harness.methods.context import Context
-from harness.methods.looking import Judge, LocalJudge, ServedJudge
+from harness.methods.judging import Judge, LocalJudge, ServedJudge
 from harness.methods.options import Count, Share
 from harness.methods.protocol import Question, Setup, Vectors, Work, leading
+from harness.pictures.picture import DECODING_VERSION
 from harness.runs.ranking import z_scores
 
 

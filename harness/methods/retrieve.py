@@ -9,17 +9,17 @@ from typing import Annotated, Literal
 
 from harness.common.errors import BadInput
 from harness.common.text import digest
-from harness.data.captioned.index import terms
-from harness.data.captioned.library import CaptionSource, SearchRequest
-from harness.data.copies import Sketches, copy_pairs
-from harness.data.pictures import Picture
-from harness.methods.by_pictures import PictureQuery, PictureQueryStep
 from harness.methods.context import Context
 from harness.methods.options import Count, Share
+from harness.methods.picture_queries import PictureQuery, PictureQueryStep
 from harness.methods.protocol import Question, Setup, Work
 from harness.methods.senses.finding import Candidate, Finder, Steps
 from harness.methods.senses.sense import content_words
-from harness.methods.tuning import Tuned
+from harness.models.tuning import Tuned
+from harness.pictures.copies import Sketches, copy_pairs
+from harness.pictures.picture import Picture
+from harness.retrieval.index import terms
+from harness.retrieval.search import CaptionSource, SearchRequest
 from translators import ENGLISH, Reading
 
 # Some of the best hits will be about something else.

@@ -1,8 +1,8 @@
 """The leaderboard in long and in wide form."""
 
-from harness.data.readers.tabular import format_rows
+from harness.benchmarks.readers.tabular import format_rows
 from harness.reports.published import SOURCE, published
-from harness.reports.sheet import UNTOUCHED
+from harness.reports.wide_table import UNTOUCHED
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.records import as_csv, records
 from harness.runs.results import AXES, NO_VALUE

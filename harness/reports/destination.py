@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.benchmarks.readers.folder import is_benchmark_file
 from harness.common.errors import BadInput
 from harness.common.files import check_writable
-from harness.data.readers.folder import is_benchmark_file
 from harness.runs import folder as run_folder
 from harness.runs.results import Run
 

@@ -7,8 +7,8 @@ import numpy as np
 from harness.common.console import say
 from harness.common.errors import BadInput
 from harness.reports.plotting import figure, language_style, wrapped
-from harness.reports.sheet import WideTable
 from harness.reports.sweeps import write_sweeps
+from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import METRICS, Line
 from harness.runs.results import NO_VALUE, Cell
 

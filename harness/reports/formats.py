@@ -14,7 +14,7 @@ from harness.common.files import write_text
 from harness.compute.engine import Engine
 from harness.reports import csv, latex, markdown, tables, terminal
 from harness.reports.destination import Inputs
-from harness.reports.sheet import WideTable
+from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import Leaderboard
 
 _DEFAULT_NAMES = {"html": "report.html", "figures": "figures", "submission": "submission.zip"}

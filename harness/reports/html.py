@@ -11,14 +11,14 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from harness.benchmarks.inventory import Inventory
 from harness.common.console import say
 from harness.common.errors import BadInput
 from harness.compute.engine import Engine
-from harness.data.inventory import Inventory
-from harness.data.pictures import Picture
+from harness.pictures.picture import Picture
 from harness.reports import gaps, published, tables
-from harness.reports.sheet import WideTable
 from harness.reports.thumbnails import find_pictures, outside_pictures, thumbnails
+from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import METRICS
 from harness.runs.ranking import Scores
 from harness.runs.results import LanguageData, Outcome

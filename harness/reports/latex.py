@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from harness.common.errors import BadInput
 from harness.reports import published
-from harness.reports.sheet import ScoreCell, WideTable
 from harness.reports.tables import TextTable
+from harness.reports.wide_table import ScoreCell, WideTable
 from harness.runs.leaderboard import METRICS
 
 _SPELLINGS = {character: f"\\{character}" for character in "&%$#_{}"} | {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from harness.common.console import printable
 from harness.reports import gaps
-from harness.reports.sheet import ScoreCell, WideTable
 from harness.reports.tables import TextTable
+from harness.reports.wide_table import ScoreCell, WideTable
 from harness.runs.leaderboard import METRICS
 
 

@@ -3,10 +3,10 @@
 import zipfile
 from pathlib import Path
 
+from harness.benchmarks.readers.predictions import file_name, format_rankings
 from harness.common.console import say
 from harness.common.errors import BadInput, listing
 from harness.common.files import staged_file, write_text
-from harness.data.readers.predictions import file_name, format_rankings
 from harness.runs.leaderboard import Leaderboard
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.common.text import slug
 from harness.reports.plotting import figure, language_style, wrapped
-from harness.reports.sheet import WideTable
+from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import METRICS, Line
 from harness.runs.results import Cell
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.reports.sheet import WideTable
+from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import METRICS, Comparison
 
 

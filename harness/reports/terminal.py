@@ -10,7 +10,7 @@ from rich.text import Text
 
 from harness.common.console import new_table, plain
 from harness.reports import gaps, published, tables
-from harness.reports.sheet import UNTOUCHED, ScoreCell, TableRow, WideTable
+from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable
 from harness.runs.leaderboard import METRICS, Leaderboard, Line
 from harness.runs.results import NO_VALUE, Cell
 

@@ -7,14 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from harness.benchmarks.benchmark import LanguageSet
+from harness.benchmarks.inventory import Inventory, fingerprint, inventory_digest, inventory_of, locate
 from harness.common.errors import BadInput
 from harness.compute.engine import Engine
 from harness.compute.prefetch import chunks, prefetched
 from harness.compute.store.digests import Digests
 from harness.compute.task import Task
-from harness.data.benchmark import LanguageSet
-from harness.data.inventory import Inventory, fingerprint, inventory_digest, inventory_of, locate
-from harness.data.pictures import DECODING_VERSION, Picture
+from harness.pictures.picture import DECODING_VERSION, Picture
 from harness.runs.results import LanguageData
 
 # Large ones for the official set would make a page of 100 MB.

@@ -11,12 +11,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from harness.benchmarks.benchmark import items_digest
+from harness.benchmarks.readers import predictions
 from harness.common.errors import BadInput, Failure, describe, explained
 from harness.common.files import check_writable, staged_folder
 from harness.common.text import digest
 from harness.compute.store.digests import file_digest
-from harness.data.benchmark import items_digest
-from harness.data.readers import predictions
 from harness.runs import items_table
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.ranking import rank_candidates

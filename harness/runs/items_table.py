@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from harness.data.benchmark import Item
+from harness.benchmarks.benchmark import Item
 from harness.runs.ranking import Scores
 from harness.runs.results import AXES, Cell, Evidence, LanguageData, Run
 from translators import Phrase, Reading

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from harness.data.benchmark import Item
+from harness.benchmarks.benchmark import Item
 
 Scores = NDArray[np.float32]
 _LARGEST = 1e37

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harness.data.readers.tabular import format_rows
+from harness.benchmarks.readers.tabular import format_rows
 from harness.runs.leaderboard import AVERAGE, METRICS, Entry, Leaderboard, Line
 from harness.runs.results import AXES
 

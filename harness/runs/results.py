@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from harness import __version__
+from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, items_digest
+from harness.benchmarks.readers.predictions import Ranking
 from harness.common.errors import BadInput
 from harness.common.text import digest, slug
-from harness.data.benchmark import Benchmark, Item, LanguageSet, items_digest
-from harness.data.readers.predictions import Ranking
 from harness.runs.ranking import Scores
 from harness.runs.status import Status, succeeded
 from translators import Reading

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from harness.data.benchmark import Item
-from harness.data.selecting import parallel_groups
+from harness.benchmarks.benchmark import Item
+from harness.benchmarks.selecting import parallel_groups
 
 ALPHA = 0.05
 _Z = 1.959963984540054

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+from harness.benchmarks.loading import select
 from harness.common.errors import BadInput, unknown
-from harness.data.loading import select
 from harness.runs.fusion import fused
 from harness.runs.leaderboard import METRICS, Layout, Leaderboard
 from harness.runs.results import AXES, NO_VALUE, Cell, Run

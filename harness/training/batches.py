@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from harness.data.pictures import Picture
+from harness.pictures.picture import Picture
 from harness.training.examples import Example
 
 

@@ -4,16 +4,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.axes.translation.source import TranslatorRunner
+from harness.benchmarks import loading
+from harness.benchmarks.benchmark import Benchmark, Item, items_digest
+from harness.benchmarks.inventory import take_inventory
+from harness.benchmarks.selecting import head_words
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted, explained
 from harness.common.text import Text, digest, phrase_mark
 from harness.compute.engine import Engine
-from harness.data import loading
-from harness.data.benchmark import Benchmark, Item, items_digest
-from harness.data.inventory import take_inventory
-from harness.data.pictures import Picture
-from harness.data.selecting import head_words
+from harness.models.translation.runner import TranslatorRunner
+from harness.pictures.picture import Picture
 from harness.training.settings import TrainConfig
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from encoders.quiet import quieten_transformers
-from harness.axes.checkpoint import Checkpoint, Epoch
-from harness.axes.translation.build import Translators
 from harness.common.console import progress, say
 from harness.common.errors import BadInput, Failure, counted, describe, explained
 from harness.compute import devices
 from harness.compute.engine import Engine
-from harness.data.trained_pictures import sketches_of
+from harness.models.checkpoint import Checkpoint, Epoch
+from harness.names.translators import Translators
+from harness.pictures.trained import sketches_of
 from harness.training import output
 from harness.training.examples import Examples, augmented, marks, read_examples
 from harness.training.settings import Recipe, TrainConfig

@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy, normalize
 from encoders.runtime import to_numpy
 from harness.common.text import Text
 from harness.compute.prefetch import chunks, prefetched
-from harness.data.pictures import Picture
+from harness.pictures.picture import Picture
 from harness.runs.ranking import Scores
 from harness.training.batches import Batch
 from harness.training.examples import Example

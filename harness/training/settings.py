@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from harness.axes.checkpoint import Checkpoint
 from harness.common.errors import BadInput, unknown
-from harness.experiment.config import Shared, validated
+from harness.models.checkpoint import Checkpoint
+from harness.runner.config import Shared, validated
 from harness.training.recipes import RECIPES
 
 

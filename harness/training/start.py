@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from encoders.layouts import clip_folder
-from harness.axes.checkpoint import BaseTower
-from harness.axes.encoding.build import Encoders
-from harness.axes.encoding.space import Embeddings
-from harness.axes.encoding.towers import DualEncoder, Tower
 from harness.common.errors import BadInput
 from harness.compute.engine import Engine
+from harness.models.checkpoint import BaseTower
+from harness.models.encoding.embeddings import Embeddings
+from harness.models.encoding.towers import DualEncoder, Tower
+from harness.names.encoders import Encoders
 from harness.training.settings import TrainConfig
 
 

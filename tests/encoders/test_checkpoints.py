@@ -152,8 +152,8 @@ def test_a_thin_picture_is_cut_before_it_is_enlarged(tiny):
 
 
 def test_the_models_that_a_config_names_are_found_before_any_job_starts(tiny, tmp_path):
-    from harness.axes.encoding.build import Encoders
     from harness.compute.engine import Engine
+    from harness.names.encoders import Encoders
 
     (tmp_path / "m-clip").mkdir()
     (tmp_path / "m-clip" / "config.json").write_text(json.dumps({"modelBase": "google/flan-t5-small"}))

@@ -15,7 +15,7 @@ import harness
 from encoders import sbert
 from encoders.catalogue import CATALOGUE
 from encoders.protocol import Weights
-from harness.axes.encoding.build import Encoders
+from harness.names.encoders import Encoders
 from tests.support import tiny_encoders
 
 TEXTS = ["red bam", "blue"]

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.experiment import request, rerun
-from harness.experiment.config import GridConfig, read_config
-from harness.experiment.request import Experiment
+from harness.commands import rerun
+from harness.runner import request
+from harness.runner.config import GridConfig, read_config
+from harness.runner.request import Experiment
 from harness.training.settings import TrainConfig
 from tests.support.processes import ROOT
 

@@ -10,9 +10,9 @@ from PIL import Image, ImageOps
 
 import harness
 from harness.compute.engine import Engine
-from harness.data.copies import copy_pairs
-from harness.data.pictures import kept
-from harness.data.trained_pictures import sketches_of
+from harness.pictures.copies import copy_pairs
+from harness.pictures.picture import kept
+from harness.pictures.trained import sketches_of
 from tests.support import collections
 from tests.support.colours import NOUNS, Colours, needs_wordnet, read_lines, write_benchmark, write_lines
 

@@ -13,10 +13,10 @@ import pytest
 import harness
 from harness.common.text import Text, phrase_mark
 from harness.compute.engine import Engine
-from harness.methods import tuning
 from harness.methods.senses import wordnet
 from harness.methods.senses.finding import Finder
-from harness.training.knowledge import for_each, question_of
+from harness.models import tuning
+from harness.training.sense_examples import for_each, question_of
 from tests.support.colours import COLOURS, ITALIAN, Colours, needs_wordnet, scores, write_benchmark, write_lines
 from translators import Phrase, Reading
 
@@ -212,7 +212,7 @@ def test_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path,
 
 
 def test_the_tuned_phrases_are_half_a(reference_data, cache):
-    from harness.data import loading
+    from harness.benchmarks import loading
 
     benchmarks = [
         loading.load(reference_data / name, None, loading.select(None, half="a"), cache)

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import BadInput
-from harness.axes import names
-from harness.axes.names import Part
 from harness.common.text import language_code, normalise
+from harness.names import grammar
+from harness.names.grammar import Part
 
 _words = st.from_regex(r"[a-z0-9-]{1,6}", fullmatch=True)
 _locations = st.from_regex(r"[\w/.:=@]([\w/.:=@ ]{0,8}[\w/])?", fullmatch=True)
@@ -16,13 +16,13 @@ _options = st.dictionaries(_words, _locations, max_size=3).map(lambda found: tup
 
 @given(st.lists(st.builds(Part, _words, st.none() | _locations, _options), min_size=1, max_size=3))
 def test_a_value_survives_printing(parts):
-    assert names.parse("+".join(map(str, parts))) == tuple(parts)
+    assert grammar.parse("+".join(map(str, parts))) == tuple(parts)
 
 
 @given(st.text("ab+,:= "))
 def test_any_text_parses_or_is_refused(value):
     try:
-        parts = names.parse(value)
+        parts = grammar.parse(value)
     except BadInput:
         return
     assert len(parts) == value.count("+") + 1 and all(part.name for part in parts)

@@ -64,7 +64,7 @@ def _first_items(vwsd, official):
 
 
 def test_the_official_files_oddities(reference_data, cache):
-    from harness.data import loading
+    from harness.benchmarks import loading
 
     def read(folder):
         return loading.load(reference_data / folder, None, loading.select(None), cache).sets

@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 import harness
-from harness.data.benchmark import Item
+from harness.benchmarks.benchmark import Item
 from harness.runs import stats
 from harness.runs.ranking import ensemble, rank_candidates
 from harness.runs.sign_flips import p_value

@@ -3,10 +3,10 @@ import itertools
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.axes.encoding.tasks import EmbedPictures, EmbedTexts, Text
-from harness.compute.store import shelf
-from harness.compute.store.shelf import ShardFolder
-from harness.data.pictures import Picture
+from harness.compute.store import shards
+from harness.compute.store.shards import ShardFolder
+from harness.models.encoding.tasks import EmbedPictures, EmbedTexts, Text
+from harness.pictures.picture import Picture
 
 _numbers = itertools.count()
 
@@ -36,14 +36,14 @@ def test_a_reader_survives_a_merge_under_its_feet(cache, monkeypatch):
     entries = {str(number): bytes([number]) for number in range(24)}
     for key, value in entries.items():
         store.put({key: value})
-    read = shelf._read
+    read = shards._read
 
     def merge_first(*arguments):
-        monkeypatch.setattr(shelf, "_read", read)
+        monkeypatch.setattr(shards, "_read", read)
         store.put({"one more": b""})
         return read(*arguments)
 
-    monkeypatch.setattr(shelf, "_read", merge_first)
+    monkeypatch.setattr(shards, "_read", merge_first)
     assert store.get(entries) == entries
     assert len(list(store.folder.glob("*.shard"))) == 1
 

@@ -8,9 +8,9 @@ import torch
 from safetensors.torch import load_file
 
 import harness
+from harness.benchmarks.benchmark import Item
 from harness.common.text import Text
-from harness.data.benchmark import Item
-from harness.data.pictures import Picture
+from harness.pictures.picture import Picture
 from harness.training.batches import Batch
 from harness.training.examples import Example
 from tests.support import collections, processes
@@ -181,7 +181,7 @@ def test_a_truncated_resume_file_is_named(task, tiny, vwsd, monkeypatch):
 def test_only_the_first_process_reads_the_data_at_first(task, tiny, monkeypatch):
     from accelerate import Accelerator
 
-    from harness.data import loading
+    from harness.benchmarks import loading
 
     events, load = [], loading.load
 

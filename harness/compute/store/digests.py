@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from harness.compute.store.shelf import ShardFolder
+from harness.compute.store.shards import ShardFolder
 
 # A file written again within one tick of the file system's clock keeps its stamp.
 _SETTLED_AFTER_SECONDS = 2

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.common.errors import unknown
 from harness.common.files import PARTIAL
-from harness.compute.store.shelf import ABOUT
+from harness.compute.store.shards import ABOUT
 
 _AREAS = ("store", "converted", "datasets", "indexes", "jobs")
 _OWN_NAME = re.compile(rf".+-[0-9a-f]{{16}}|{re.escape(PARTIAL)}[0-9a-f]{{32}}")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness.common.text import Text
 from harness.compute.task import Task
-from harness.data.captioned.zim import Zim
 from harness.methods.senses.sense import Sense
+from harness.retrieval.zim import Zim
 
 
 @dataclass(frozen=True)

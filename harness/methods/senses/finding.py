@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from harness.common.text import Text, digest
 from harness.compute.task import Task
-from harness.data.dictionary import FindSenses
 from harness.methods.protocol import Question, Work
 from harness.methods.senses.encyclopedia import FirstSentences
 from harness.methods.senses.glossary import Glossary
 from harness.methods.senses.sense import Sense, content_words, stems
 from harness.methods.senses.wordnet import LookUp
+from harness.models.sense_lookup import FindSenses
 from translators import ENGLISH, Phrase, Reading
 from translators.spelling import Ambiguous, Spellings
 from translators.wordnet.index import LANGUAGES

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
+from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.translations import language_files, stated_language
 from harness.common.errors import BadInput
 from harness.common.text import Text, language_code, normalise
-from harness.data.readers import tabular
-from harness.data.readers.translations import language_files, stated_language
 from harness.methods.senses.sense import Sense
 
 _COLUMNS = {

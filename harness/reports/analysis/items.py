@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from harness.benchmarks.benchmark import Item
+from harness.benchmarks.readers.tags import read_tags
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted
 from harness.compute.engine import Engine
-from harness.data.benchmark import Item
-from harness.data.dictionary import FindSenses
-from harness.data.readers.tags import read_tags
 from harness.methods.senses.sense import content_words
 from harness.methods.senses.wordnet import LookUp
-from harness.reports.sheet import WideTable
+from harness.models.sense_lookup import FindSenses
+from harness.reports.wide_table import WideTable
 from harness.runs.results import Outcome
 from harness.runs.status import OK
 from translators import ENGLISH

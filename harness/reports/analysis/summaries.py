@@ -14,7 +14,7 @@ from harness.common.errors import BadInput, unknown
 from harness.common.text import normalise
 from harness.compute.engine import Engine
 from harness.reports.analysis.items import SEVERAL, SLICES, having, item_table
-from harness.reports.sheet import WideTable
+from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.stats import Design
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import torch
 
 from encoders.loading import Processor, load_tokenizer
-from harness.axes.encoding.towers import Tower
 from harness.common.text import Text
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
-from harness.data.pictures import Picture
+from harness.models.encoding.towers import Tower
+from harness.pictures.picture import Picture
 from harness.training.examples import Examples
 from harness.training.fitting import GradientRecipe
 from harness.training.learner import Contrastive, Learner

@@ -12,22 +12,22 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from encoders.runtime import to_numpy
-from harness.axes.checkpoint import TOWERS_FOLDER
-from harness.axes.translation.build import Translators
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted, explained
 from harness.compute.engine import Engine
-from harness.data.pictures import Picture
-from harness.experiment.request import DEFAULT_ENCODER
 from harness.methods.fcll import HEADS_FILE, PICTURES_IN_MEMORY, phrase_and_glosses
 from harness.methods.senses.finding import Finder
 from harness.methods.senses.sense import content_words
+from harness.models.checkpoint import TOWERS_FOLDER
+from harness.names.translators import Translators
+from harness.pictures.picture import Picture
+from harness.runner.request import DEFAULT_ENCODER
 from harness.runs.ranking import Scores
-from harness.training import knowledge
+from harness.training import sense_examples
 from harness.training.examples import Example, Examples, read_examples
 from harness.training.fitting import GradientRecipe
-from harness.training.knowledge import Meaning
 from harness.training.learner import Learner, Processes
+from harness.training.sense_examples import Meaning
 from harness.training.start import StartingPoint
 from translators import Phrase
 
@@ -63,8 +63,10 @@ class Fcll(GradientRecipe):
         train, dev = examples.train, examples.dev
         if settings.collection:
             dev = dev if settings.dev or settings.dev_split else train + dev
-            train = knowledge.from_collection(settings.collection, (one.item.phrase for one in train + dev), engine)
-        self._meanings = knowledge.meanings((example.item.phrase for example in train), engine)
+            train = sense_examples.from_collection(
+                settings.collection, (one.item.phrase for one in train + dev), engine
+            )
+        self._meanings = sense_examples.meanings((example.item.phrase for example in train), engine)
         if not (train := [example for example in train if example.item.phrase in self._meanings]):
             raise BadInput("WordNet knows the sense of no training item")
         say(f"Training on {counted(len(train), 'picture')} of known sense, and selecting on {len(dev):,} items.")
@@ -77,8 +79,8 @@ class Fcll(GradientRecipe):
             phrases = [example.item.phrase for example in dev if example.text.language == language]
             with explained(Failure, source.name):
                 pairs = zip(phrases, source.readings(phrases), strict=True)
-            questions += [knowledge.question_of(phrase)._replace(readings=readings) for phrase, readings in pairs]
-        asked = knowledge.for_each(questions, partial(phrase_and_glosses, Finder.create(engine.cache)), engine)
+            questions += [sense_examples.question_of(phrase)._replace(readings=readings) for phrase, readings in pairs]
+        asked = sense_examples.for_each(questions, partial(phrase_and_glosses, Finder.create(engine.cache)), engine)
         self._asked = {question.source: one for question, one in zip(questions, asked, strict=True)}
         return Examples(train, dev, examples.name)
 

@@ -11,8 +11,8 @@ from encoders.loading import Processor, load_whole
 from encoders.runtime import collate
 from harness.common.text import Text
 from harness.compute.engine import Engine
-from harness.data.pictures import Picture
-from harness.experiment.request import DEFAULT_ENCODER
+from harness.pictures.picture import Picture
+from harness.runner.request import DEFAULT_ENCODER
 from harness.training.examples import Examples
 from harness.training.fitting import GradientRecipe
 from harness.training.learner import Contrastive, Learner

@@ -7,21 +7,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from harness.axes.anchoring import anchored_aliases, as_tables
-from harness.axes.checkpoint import FILE, Checkpoint
+from harness.benchmarks.benchmark import Benchmark, Item
+from harness.benchmarks.inventory import take_inventory
+from harness.benchmarks.readers.tabular import format_rows
 from harness.common.console import new_table, open_console, plain, say
 from harness.common.errors import BadInput, Failure, counted
 from harness.common.files import staged_folder, write_text
 from harness.common.text import digest, phrase_mark
 from harness.compute.engine import Engine
-from harness.data.benchmark import Benchmark, Item
-from harness.data.inventory import take_inventory
-from harness.data.readers.tabular import format_rows
-from harness.experiment.outcomes import evaluate
-from harness.experiment.questions import LanguageItems
-from harness.experiment.request import DEFAULT_ENCODER, Experiment
 from harness.methods import ranker
 from harness.methods.protocol import Vectors
+from harness.models.checkpoint import FILE, Checkpoint
+from harness.names.paths import anchored_aliases, as_tables
+from harness.runner.outcomes import evaluate
+from harness.runner.questions import LanguageItems
+from harness.runner.request import DEFAULT_ENCODER, Experiment
 from harness.runs.results import Cell
 from harness.training import output
 from harness.training.boosting import Boosted, Lists, curve

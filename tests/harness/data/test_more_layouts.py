@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import harness
-from harness.data import drawings
-from harness.data.decoding import Unreadable, decode
+from harness.pictures import svg
+from harness.pictures.decoding import Unreadable, decode
 from harness.reports.latex import plain_table
 from harness.reports.tables import TextTable
 from tests.support import collections
@@ -128,9 +128,9 @@ SQUARE = '<rect width="100" height="100" {}/>'
     ],
 )
 def test_an_svg_that_would_hang_crash_or_be_drawn_wrongly(body, cause, monkeypatch):
-    monkeypatch.setattr(drawings, "MAX_SECONDS", 1 if cause == "seconds" else 60)
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">{body}</svg>'
-    with pytest.raises(Unreadable, match=cause), decode(svg.encode()):
+    monkeypatch.setattr(svg, "MAX_SECONDS", 1 if cause == "seconds" else 60)
+    drawing = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">{body}</svg>'
+    with pytest.raises(Unreadable, match=cause), decode(drawing.encode()):
         pass
 
 

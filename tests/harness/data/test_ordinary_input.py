@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageCms, PngImagePlugin
 
 import harness
-from harness.data.decoding import Unreadable, decode
+from harness.pictures.decoding import Unreadable, decode
 from tests.support import processes
 from tests.support.colours import COLOURS, NOUNS, Colours, read_lines, write_benchmark, write_lines
 

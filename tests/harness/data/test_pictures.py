@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import harness
-from harness.data import decoding
-from harness.data.decoding import Unreadable, decode
+from harness.pictures import decoding
+from harness.pictures.decoding import Unreadable, decode
 from tests.support.colours import Colours
 
 RED, WHITE, BLACK = (255, 0, 0), (255, 255, 255), (0, 0, 0)

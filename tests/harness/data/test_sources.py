@@ -14,8 +14,8 @@ import pytest
 from PIL import Image
 
 import harness
-from harness.data import loading, semeval
-from harness.data.readers import archives
+from harness.benchmarks import loading, semeval
+from harness.benchmarks.readers import archives
 from tests.support.colours import Colours
 
 

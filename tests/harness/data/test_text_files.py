@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import harness
 from harness import BadInput
-from harness.data.benchmark import Selection
-from harness.data.readers import tabular
-from harness.data.readers.folder import read_folder
-from harness.data.readers.systems import read_system
-from harness.data.readers.translations import format_translations, read_translations
+from harness.benchmarks.benchmark import Selection
+from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.folder import read_folder
+from harness.benchmarks.readers.systems import read_system
+from harness.benchmarks.readers.translations import format_translations, read_translations
 from harness.methods.senses.glossary import read_glossary
 from tests.support.colours import Colours, read_lines, write_lines
 from translators import Phrase, Reading

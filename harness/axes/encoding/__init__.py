@@ -1,1 +1,0 @@
-"""From an encoder's name to vectors."""

@@ -1,1 +1,0 @@
-"""From a translator's name to checked readings."""

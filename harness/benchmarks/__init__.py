@@ -1,0 +1,1 @@
+"""Benchmarks and their items, and the readers of users' files."""

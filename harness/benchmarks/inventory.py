@@ -1,0 +1,88 @@
+"""Finding, checking and fingerprinting a benchmark's pictures before any model loads."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from harness.benchmarks.benchmark import Benchmark, LanguageSet
+from harness.common.errors import BadInput, counted, listing
+from harness.common.text import digest, visible
+from harness.compute.store.digests import Digests
+from harness.pictures.picture import DECODING_VERSION, Picture
+
+Inventory = Mapping[str, Picture]
+"""By candidate name."""
+
+
+def locate(subset: LanguageSet) -> tuple[dict[str, str], dict[str, os.stat_result]]:
+    """Each candidate's path, and each path's stat."""
+    if subset.pictures is None or not subset.pictures.is_dir():
+        raise BadInput(f"{subset.items[0].place}: the picture folder {subset.pictures} does not exist")
+    first_use = {name: item for item in reversed(subset.items) for name in reversed(item.candidates)}
+    paths, stats, missing = {}, {}, []
+    folder = f"{subset.pictures}{os.sep}"
+    decorated = _decorated_files(folder, nested=any("/" in name for name in first_use))
+    for name, item in reversed(first_use.items()):
+        found = {path: s for path in (folder + name, *decorated.get(name, ())) if (s := _stat_of_file(path))}
+        if len({(s.st_dev, s.st_ino) for s in found.values()}) > 1:
+            raise BadInput(f"{item.place}: several files in {subset.pictures} look like '{name}'; keep one")
+        if found:
+            paths[name] = path = next(iter(found))
+            stats[path] = found[path]
+        else:
+            missing.append(f"{item.place}: {name}")
+    if missing:
+        raise BadInput(listing(f"{counted(len(missing), 'picture')} missing from {subset.pictures}:", missing))
+    return paths, stats
+
+
+def _decorated_files(folder: str, nested: bool) -> dict[str, list[str]]:
+    """By the name that a person sees, files whose names hold direction marks, or a Mac's decomposed accents."""
+    found = defaultdict(list)
+    for parent, _, names in islice(os.walk(folder), None if nested else 1):
+        for path in (f"{parent.rstrip(os.sep)}{os.sep}{name}" for name in names):
+            if (seen := visible(name := path.removeprefix(folder))) != name:
+                found[seen.replace(os.sep, "/")].append(path)
+    return found
+
+
+def _stat_of_file(path: str) -> os.stat_result | None:
+    try:
+        found = os.stat(path)  # noqa: PTH116  A Path for each of thousands of names would slow a repeated run.
+    except OSError:
+        return None
+    return found if stat.S_ISREG(found.st_mode) else None
+
+
+def unreadable(problems: Sequence[str]) -> BadInput:
+    """Every one is listed, so that they can all be mended at once."""
+    return BadInput("\n  ".join([f"{counted(len(problems), 'unreadable picture')}:", *problems]))
+
+
+def fingerprint(stats: Mapping[str, os.stat_result], cache: Path) -> dict[str, str]:
+    """Digests by path. One is remembered only once its picture has passed the check."""
+    digests = Digests(cache, f"picture v{DECODING_VERSION}", stats)
+    if digests.unknown:
+        from harness.pictures.decoding import problem
+
+        if problems := [f"{path}: {cause}" for path in digests.unknown if (cause := problem(Path(path)))]:
+            raise unreadable(problems)
+    return digests.complete()
+
+
+def take_inventory(benchmark: Benchmark, cache: Path) -> dict[str, Inventory]:
+    """By language."""
+    located = {language: locate(subset) for language, subset in benchmark.sets.items()}
+    digests = fingerprint({path: s for _, stats in located.values() for path, s in stats.items()}, cache)
+    return {language: inventory_of(paths, digests) for language, (paths, _) in located.items()}
+
+
+def inventory_of(paths: Mapping[str, str], digests: Mapping[str, str]) -> Inventory:
+    return {name: Picture(digests[path], path, name) for name, path in paths.items()}
+
+
+def inventory_digest(inventory: Inventory) -> str:
+    return digest({name: picture.digest for name, picture in inventory.items()})

@@ -1,0 +1,107 @@
+"""Benchmarks as JSON or JSON Lines, beside a folder of pictures."""
+
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from harness.benchmarks.benchmark import (
+    Benchmark,
+    Item,
+    LanguageSet,
+    Selection,
+    check_candidates,
+    check_context_is_the_phrase,
+    checked_phrase,
+)
+from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.folder import picture_folder, split_of_file
+from harness.benchmarks.readers.gold import with_gold
+from harness.benchmarks.selecting import chosen
+from harness.common.console import say
+from harness.common.errors import BadInput
+from harness.common.text import language_code, languages_in, visible
+from translators import ENGLISH
+
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+_KEYS = {
+    "phrase": ("phrase", "query", "context"),
+    "target": ("target", "target_word", "word"),
+    "candidates": ("candidates", "pictures", "images"),
+    "gold": ("gold", "label", "answer"),
+    "language": ("language", "lang"),
+}
+
+
+def file_in(folder: Path, split: str | None) -> Path | None:
+    files = sorted(path for path in folder.iterdir() if path.suffix in SUFFIXES and not path.name.startswith("."))
+    if split and len(files) > 1:
+        files = [path for path in files if split in (path.stem, *re.split(r"[\W_]+", path.stem.lower()))]
+        if not files:
+            raise BadInput(f"{folder} has no JSON file for the split '{split}'")
+    if len(files) > 1:
+        raise BadInput(f"{folder} holds {files[0].name} and {files[1].name}; give --data one of the files")
+    return files[0] if files else None
+
+
+def read_json(path: Path, asked_split: str | None, selection: Selection, usual_split: str) -> Benchmark:
+    split, records = split_of_file(path, asked_split, usual_split), _records(path)
+    usual = _language(path, next(iter(records.values())), selection)
+    items: dict[str, list[Item]] = defaultdict(list)
+    golds: dict[str, list[object]] = defaultdict(list)
+    for place, record in records.items():
+        given = {
+            name: next((record[key] for key in keys if record.get(key) is not None), None)
+            for name, keys in _KEYS.items()
+        }
+        if not isinstance(given["phrase"], str) or not isinstance(given["candidates"], list):
+            raise BadInput(f'{place}: expected a text "phrase" or "query", and a list "candidates"')
+        candidates = tuple(visible(str(name)).strip() for name in given["candidates"] if name is not None)
+        check_candidates(place, candidates)
+        language = language_code(str(given["language"] or usual))
+        phrase = checked_phrase(place, given["phrase"], language, str(given["target"] or ""))
+        items[language].append(Item(phrase, candidates, place=place, written=given["phrase"]))
+        golds[language].append(given["gold"])
+    if all(record.keys().isdisjoint({"phrase", "query"}) for record in records.values()):
+        check_context_is_the_phrase(path, [item.phrase for own in items.values() for item in own])
+    pictures = picture_folder(path.parent, split)
+    sets = {x: LanguageSet(x, with_gold(items[x], golds[x]), pictures) for x in items}
+    return Benchmark(path.stem, str(path.resolve()), split, chosen(sets, selection, path), selection)
+
+
+def _records(path: Path) -> dict[str, dict[str, Any]]:
+    """By their place in the file."""
+    text = tabular.read_text(path)
+    tabular.check_shape(str(path), text)
+    if text.lstrip().startswith("["):
+        records = {f"{path}, item {n}": record for n, record in enumerate(_parsed(str(path), text), 1)}
+    else:
+        lines = {f"{path}, line {n}": line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
+        records = {place: _parsed(place, line) for place, line in lines.items()}
+    if not records:
+        raise BadInput(f"{path} is empty")
+    if odd := [place for place, record in records.items() if not isinstance(record, dict)]:
+        raise BadInput(f"{odd[0]}: expected an object with a phrase and candidates")
+    return records
+
+
+def _parsed(place: str, text: str) -> Any:
+    try:
+        # pandas leaves NaN for an empty cell. The text "nan" is a word.
+        return json.loads(text, parse_constant=lambda _: None)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{place}: not a JSON list, nor a JSON object a line ({error})") from None
+
+
+def _language(path: Path, first: dict[str, Any], selection: Selection) -> str:
+    """For items that do not say theirs."""
+    if stated := languages_in(path.stem, selection.languages) or list(selection.languages) * (
+        len(selection.languages) == 1
+    ):
+        return stated[0]
+    # This is the layout of EVWSD-ITA.
+    language = "it" if "query" in first and first.keys() <= {"query", "candidates", "label", "id"} else ENGLISH
+    if first.keys().isdisjoint(_KEYS["language"]):
+        say(f"{path} names no language, so it is read as '{language}'; -l chooses another.", "yellow")
+    return language

@@ -1,0 +1,97 @@
+"""Folders of `LANG.tsv`: source, reading, and optionally its weight and language."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from harness.benchmarks.benchmark import MAX_PHRASE_CHARACTERS
+from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.tabular import Row
+from harness.common.errors import BadInput
+from harness.common.text import language_code, normalise
+from translators import ENGLISH, Phrase, Reading
+
+_COLUMNS = {
+    "source": ["phrase", "original", "source phrase", "source text", "src", "italian", "farsi", "persian"],
+    "reading": ["translation", "english", "hypothesis"],
+    "weight": ["score", "probability", "prob", "confidence", "peso", "وزن"],
+    "language": ["lang", "reading language", "target language"],
+    "sense": ["synset"],
+}
+_NUMBER = re.compile(r"[-+]?\d*[.,]\d+(e-?\d+)?|[\d.,]+ ?%", re.IGNORECASE)
+_SENSE = re.compile(r"[0-9]{8}-n")
+# A model's empty output is written so, because an empty cell is more likely a translation that was forgotten.
+_EMPTY = "(empty)"
+
+
+def language_files(folder: Path) -> Iterator[tuple[str, Path]]:
+    if not folder.is_dir():
+        raise BadInput(f"{folder} is no folder; give one that holds files such as it.tsv")
+    found: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() not in tabular.SUFFIXES:
+            continue
+        try:
+            language = language_code(path.stem)
+        except BadInput:
+            continue
+        if found.setdefault(language, path) != path:
+            raise BadInput(f"{found[language]} and {path} are both for '{language}'; keep one")
+    if not found:
+        raise BadInput(f"{folder} holds no file such as it.tsv")
+    yield from found.items()
+
+
+def read_translations(folder: Path) -> dict[str, dict[str, list[Reading]]]:
+    return {language: _read_file(path, language) for language, path in language_files(folder)}
+
+
+def _read_file(path: Path, language: str) -> dict[str, list[Reading]]:
+    entries: dict[str, list[Reading]] = defaultdict(list)
+    weighted: dict[str, bool] = {}
+    for row, cells in tabular.read_columns(path, _COLUMNS):
+        source = normalise(cells.get("source", ""), language)
+        if weighted.setdefault(source, bool(cells.get("weight"))) != bool(cells.get("weight")):
+            raise row.error(f"some readings of '{source}' have a weight and some have none")
+        unread = [name[1:] for name, cell in cells.items() if name.startswith("?") and _NUMBER.fullmatch(cell)]
+        if unread and entries[source] and not weighted[source]:
+            raise row.error(f"the column '{unread[0]}' may hold weights; call it 'weight', or remove it")
+        entries[source].append(_reading(row, cells))
+    return dict(entries)
+
+
+def stated_language(row: Row, cells: Mapping[str, str], default: str) -> str:
+    try:
+        return language_code(cells.get("language") or default)
+    except BadInput as error:
+        raise row.error(f"{error} (quote a text that holds a comma)") from None
+
+
+def _reading(row: Row, cells: Mapping[str, str]) -> Reading:
+    text, given_weight = cells.get("reading", ""), cells.get("weight")
+    if not (cells.get("source") and text):
+        raise row.error("expected a source phrase and its reading, in two columns")
+    if len(text) > 10 * MAX_PHRASE_CHARACTERS:
+        raise row.error(f"the reading is longer than the limit of {10 * MAX_PHRASE_CHARACTERS:,} characters")
+    number = (given_weight or "1").replace(",", ".").replace("\u066b", ".")
+    try:
+        weight = float(number[:-1]) / 100 if number.endswith("%") else float(number)
+    except ValueError:
+        weight = math.nan
+    if not 0 < weight < math.inf:
+        raise row.error(f"the weight '{given_weight}' is no positive number (quote a text that holds a comma)")
+    language = stated_language(row, cells, ENGLISH)
+    sense = cells.get("sense", "")
+    text = "" if text == _EMPTY else normalise(text, language)
+    return Reading(text, language, weight, sense=sense if _SENSE.fullmatch(sense) else None)
+
+
+def format_translations(readings: Mapping[Phrase, Sequence[Reading]]) -> str:
+    rows = [
+        [phrase.text, r.text or _EMPTY, r.weight, r.language, *filter(None, [r.sense])]
+        for phrase, found in readings.items()
+        for r in found
+    ]
+    return tabular.format_rows(rows, "\t")

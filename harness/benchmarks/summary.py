@@ -1,0 +1,55 @@
+"""What `data check` finds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.benchmarks.benchmark import Benchmark, LanguageSet, items_digest
+from harness.benchmarks.inventory import take_inventory, unreadable
+from harness.common.console import progress
+from harness.common.errors import BadInput, counted
+from harness.compute.prefetch import chunks, prefetched
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: list[list[str]]
+    remarks: list[str]
+    problem: BadInput | None
+    headings = ("Language", "Items", "Words", "Candidates", "Pictures", "Gold", "Digest")
+
+
+def summarise(benchmark: Benchmark, cache: Path) -> Summary:
+    rows = [_row(subset) for subset in benchmark.sets.values()]
+    remarks = []
+    for language, subset in benchmark.sets.items():
+        if astray := [item for item in subset.items if item.word not in item.phrase.text.casefold()]:
+            count = counted(len(astray), "phrase")
+            remarks.append(f"{language}: the target word is not in {count}, first at {astray[0].place}")
+    try:
+        inventories = take_inventory(benchmark, cache)
+    except BadInput as error:
+        return Summary(rows, remarks, error)
+    pictures = list({picture: None for inventory in inventories.values() for picture in inventory.values()})
+    results = []
+    with progress("decoding pictures", len(pictures)) as advance:
+        for batch in prefetched(chunks(pictures, 32), lambda picture: picture.prepared(lambda _: None)):
+            results += batch
+            advance(len(batch))
+    pairs = list(zip(pictures, results, strict=True))
+    remarks += [f"{picture.path} lacks its last few rows" for picture, result in pairs if result.truncated]
+    if problems := [f"{picture.path}: {result.problem}" for picture, result in pairs if result.problem]:
+        return Summary(rows, remarks, unreadable(problems))
+    return Summary(rows, [*remarks, f"All {len(pictures):,} distinct pictures are readable."], None)
+
+
+def _row(subset: LanguageSet) -> list[str]:
+    sizes = sorted({len(item.candidates) for item in subset.items})
+    return [
+        subset.language,
+        f"{len(subset.items):,}",
+        f"{len({item.word for item in subset.items}):,}",
+        str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}",
+        f"{len({name for item in subset.items for name in item.candidates}):,}",
+        "yes" if subset.has_gold else "no",
+        items_digest(subset.items)[:12],
+    ]

@@ -1,0 +1,110 @@
+"""Running a run again: the config that it keeps, and whether the second run matches it."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tomli_w
+
+from harness.benchmarks.benchmark import Benchmark
+from harness.benchmarks.loading import BUILT_IN
+from harness.common.errors import BadInput, counted, listing
+from harness.compute.engine import Engine
+from harness.names import grammar
+from harness.names.paths import anchored_aliases, as_tables, beside
+from harness.names.registry import named
+from harness.runner.request import DEFAULT_ENCODER, Experiment
+from harness.runs import folder as run_folder
+from harness.runs.results import NO_VALUE, Outcome, Run
+from harness.runs.status import Kind
+
+_SAME_SCORES = 1e-4
+
+
+def config_of(experiment: Experiment, benchmark: Benchmark, outcomes: Sequence[Outcome], engine: Engine) -> str:
+    """Empty where an object took part, which no file can name."""
+    unavailable = {one.cell.translator for one in outcomes if one.status.kind is Kind.UNAVAILABLE}
+    ran = [name for name in dict.fromkeys(o.cell.translator for o in outcomes) if name not in (*unavailable, NO_VALUE)]
+    axes = {
+        "translators": named(experiment.translators or ran),
+        "encoders": named(experiment.encoders or DEFAULT_ENCODER),
+        "methods": named(experiment.methods or "plain"),
+    }
+    values, data = [pair for axis in axes.values() for pair in axis.items()], experiment.data or "sample"
+    if not (isinstance(data, str | Path) and all(isinstance(value, str) for _, value in values)):
+        return ""
+    aliases = {**experiment.names, **{name: grammar.parse(value) for name, value in values if name != value}}
+    settings = {
+        "data": data if data in BUILT_IN else beside(Path(), str(data)),
+        "split": benchmark.split,
+        "languages": list(benchmark.sets),
+        "limit": experiment.limit,
+        "half": experiment.half,
+        "precision": experiment.precision,
+        **{axis: list(chosen) for axis, chosen in axes.items()},
+        "names": as_tables(anchored_aliases((value for _, value in values), aliases, Path())),
+        "pins": {
+            m.location: one.revision for m, one in engine.models.found.items() if not m.local and m.revision == "main"
+        },
+    }
+    return tomli_w.dumps({key: value for key, value in settings.items() if value})
+
+
+def config_in(folder: Path) -> Path:
+    if not (folder / run_folder.CONFIG).is_file():
+        command = run_folder.read(folder).about.command
+        advice = f"its command was: {shlex.join(command)}" if command else "run its program again"
+        raise BadInput(
+            f"{folder} has no {run_folder.CONFIG}, since it is older, or objects or `score` made it; {advice}"
+        )
+    return folder / run_folder.CONFIG
+
+
+class Verdict(NamedTuple):
+    matches: bool
+    lines: list[str]
+
+
+def verdict(old: Run, new: Run) -> Verdict:
+    if not (found := list(_differences(old, new))):
+        return Verdict(True, ["The signatures and the numbers match the first run."])
+    libraries = {name: (version, new.about.libraries.get(name)) for name, version in old.about.libraries.items()}
+    found += [f"{name} was {was} and is {now}" for name, (was, now) in libraries.items() if was != now]
+    return Verdict(False, listing("This run does not match the first:", found).split("\n"))
+
+
+def _differences(old: Run, new: Run) -> Iterator[str]:
+    """A line for each thing that is not the same."""
+    if old.about.version != new.about.version:
+        yield f"the harness was {old.about.version} and is {new.about.version}"
+    for language in (language for language in old.data if language in new.data):
+        for what in ("items", "pictures"):
+            if getattr(old.data[language], f"{what}_digest") != getattr(new.data[language], f"{what}_digest"):
+                yield f"{language}: the {what} differ"
+    before = {(one.cell, one.language): one for one in old.outcomes if one.status.kind is not Kind.UNAVAILABLE}
+    after = {(one.cell, one.language): one for one in new.outcomes}
+    left_out = {one.cell for one in old.outcomes if one.status.kind is Kind.UNAVAILABLE}
+    for key in (key for key in before | after if key[0] not in left_out):
+        if key not in before or key not in after:
+            yield f"{key[0]} ({key[1]}): only in the {'first' if key in before else 'new'} run"
+        else:
+            yield from (f"{key[0]} ({key[1]}): {line}" for line in _between(before[key], after[key]))
+
+
+def _between(old: Outcome, new: Outcome) -> Iterator[str]:
+    if old.status.kind != new.status.kind:
+        yield f"it was '{old.status}' and is '{new.status}'"
+        return
+    for name, value in vars(old.system).items():
+        if value != getattr(new.system, name):
+            yield f"the signature's {name} was {value} and is {getattr(new.system, name)}"
+    if not old.rankings or list(old.items) != list(new.items):
+        return
+    largest = float(np.abs(np.concatenate(old.scores) - np.concatenate(new.scores)).max())
+    if moved := sum(a != b for a, b in zip(old.ranks, new.ranks, strict=True)):
+        hits = [f"{100 * one.ranks.count(1) / len(one.ranks):.2f}" for one in (old, new)]
+        yield f"the gold's rank differs in {counted(moved, 'item')}; HIT@1 was {hits[0]} and is {hits[1]}"
+    elif largest > _SAME_SCORES:
+        yield f"the candidates' scores differ by up to {largest:.2g}; HIT@1 and MRR are the same"

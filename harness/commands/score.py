@@ -1,0 +1,76 @@
+"""Scoring rankings and scores that were made elsewhere."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from harness.benchmarks.benchmark import LanguageSet
+from harness.benchmarks.readers.systems import SUFFIXES, Answers, read_system
+from harness.common.errors import BadInput
+from harness.common.text import language_code
+from harness.runner.request import Experiment
+from harness.runs.ranking import as_stored, rank_candidates
+from harness.runs.results import NO_VALUE, BenchmarkInfo, Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
+from harness.runs.status import OK, Kind, Status
+
+
+def score_systems(systems: Any, experiment: Experiment, command: list[str] | None = None) -> Run:
+    benchmark = experiment.benchmark(experiment.engine(), pictures=False)
+    outcomes, sources = [], _named(systems, benchmark.sets)
+    for name, source in sources.items():
+        cell, answers = Cell(NO_VALUE, name, NO_VALUE), read_system(source, name, benchmark.sets)
+        for language, subset in benchmark.sets.items():
+            if language not in answers:
+                outcomes.append(Outcome(cell, language, Status(Kind.NO_PREDICTIONS)))
+            elif not subset.has_gold:
+                raise BadInput(f"{benchmark.source} has no gold file for '{language}' to score against")
+            else:
+                outcomes.append(_outcome(cell, subset, answers[language]))
+    data = {language: LanguageData.of(subset) for language, subset in benchmark.sets.items()}
+    inputs = [str(source.absolute()) for source in sources.values() if isinstance(source, Path)]
+    return Run(data, outcomes, RunMetadata(command=command, data=BenchmarkInfo.of(benchmark), inputs=inputs))
+
+
+def _named(systems: Any, sets: Mapping[str, LanguageSet]) -> dict[str, Any]:
+    if isinstance(systems, Mapping):
+        by_language = any(_is_among(str(key), sets) for key in systems)
+        # In a run as ranx has it, each query holds its documents' scores.
+        by_query = all(
+            isinstance(one, Mapping) and all(isinstance(x, Real) for x in one.values()) for one in systems.values()
+        )
+        if by_language or by_query:
+            return {"system": systems}
+        return {str(name): _as_path(one) for name, one in systems.items()}
+    listed = systems if isinstance(systems, list | tuple) else [systems]
+    if not listed:
+        raise BadInput("there is nothing to score")
+    if not all(isinstance(one, str | Path) for one in listed):
+        return {"system": systems}
+    paths = [Path(one).expanduser() for one in listed]
+    endings = (".zip", *SUFFIXES)
+    names = [path.stem if path.suffix in endings and not path.is_dir() else path.resolve().name for path in paths]
+    return {name if names.count(name) == 1 else str(path): path for name, path in zip(names, paths, strict=True)}
+
+
+def _is_among(key: str, sets: Mapping[str, LanguageSet]) -> bool:
+    with suppress(BadInput):
+        return language_code(key) in sets
+    return False
+
+
+def _as_path(source: Any) -> Any:
+    return Path(source).expanduser() if isinstance(source, str | Path) else source
+
+
+def _outcome(cell: Cell, subset: LanguageSet, answers: Answers) -> Outcome:
+    scores = [
+        as_stored([by_name[name] for name in item.candidates])
+        for item, by_name in zip(subset.items, answers.scores, strict=False)
+    ]
+    rankings = answers.rankings or list(map(rank_candidates, subset.items, scores))
+    system = SignatureParts(encoder=f"predictions#{answers.digest}")
+    return Outcome(
+        cell, subset.language, OK, subset.items, rankings, scores, seen=[False] * len(rankings), system=system
+    )

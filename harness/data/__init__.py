@@ -1,1 +1,0 @@
-"""Benchmarks, their pictures, and the other files that users bring."""

@@ -1,0 +1,56 @@
+"""Pictures as queries: what `retrieve` and `imagine` share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.methods.context import Context
+from harness.methods.protocol import Needs, Query, Question
+from harness.methods.senses.finding import Steps
+from harness.pictures.picture import Picture
+from harness.runs.ranking import z_scores
+
+
+class PictureQuery(NamedTuple):
+    """The pictures for one reading or sense, each with its caption."""
+
+    weight: float
+    pictures: Mapping[Picture, str]
+
+
+class PictureQueryStep(ABC):
+    share: float
+    stage = 30
+
+    @abstractmethod
+    def picture_queries(self, question: Question) -> Steps[list[PictureQuery]]:
+        """Only those that have pictures."""
+
+    @abstractmethod
+    def remark(self, question: Question, context: Context, pictures: Mapping[Picture, str]) -> None: ...
+
+    def needs(self, question: Question) -> Needs:
+        for found_for in (yield from self.picture_queries(question)):
+            yield from found_for.pictures
+
+    def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
+        picture_queries = context.follow(self.picture_queries(question))
+        self.remark(
+            question,
+            context,
+            {picture: text for found_for in picture_queries for picture, text in found_for.pictures.items()},
+        )
+        if not picture_queries:
+            return queries
+        nearest = np.array(
+            [(context.pictures(found_for.pictures) @ context.pictures().T).max(axis=0) for found_for in picture_queries]
+        )
+        weights = np.array([found_for.weight for found_for in picture_queries])
+        weights /= max(1, weights.sum())
+        # Pictures lie much nearer to each other than to texts, so their cosines are brought to the texts' scale.
+        pooled = sum(query.weight * query.scores for query in queries)
+        evidence = (float(np.std(pooled)) or 1) * weights @ z_scores(nearest)
+        kept = 1 - self.share * weights.sum()
+        return [query._replace(scores=kept * query.scores + self.share * evidence) for query in queries]

@@ -1,0 +1,157 @@
+"""A trained encoder or method on disk. Every later release must open what this writes; see docs/training.md."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from encoders.catalogue import FAMILIES
+from harness.common.console import say
+from harness.common.errors import BadInput, describe
+from harness.common.files import write_text
+from harness.compute.model_files import Model
+from harness.methods.protocol import Method
+from harness.models.encoding.towers import DualEncoder, Tower
+from harness.names.paths import anchored_aliases, from_tables
+
+FORMAT_VERSION = 2
+FILE = "checkpoint.json"
+ADAPTER_FILE = "adapter.safetensors"
+TOWERS_FOLDER = "towers"
+PICTURES_FILE = "pictures.safetensors"
+
+
+class Epoch(BaseModel):
+    epoch: int
+    loss: float | None
+    dev_hit1: float
+    dev_mrr: float
+
+
+class BaseTower(BaseModel):
+    """A frozen tower under an adapter, pinned to the revision that the adapter was trained on."""
+
+    family: str
+    location: str
+    local: bool
+    revision: str
+    options: dict[str, str]
+
+    def tower(self, folder: Path) -> Tower:
+        location = str(folder.absolute() / self.location) if self.local else self.location
+        if self.local and not Path(location).is_dir():
+            raise BadInput(f"{folder} adapts the model in {location}, which is gone; mend `location` in {FILE}")
+        model = Model(location, FAMILIES[self.family].layout, self.local, self.revision)
+        return Tower(self.family, model, tuple(sorted(self.options.items())))
+
+
+class Checkpoint(BaseModel):
+    format_version: int = FORMAT_VERSION
+    recipe: str
+    finished: bool = False
+    best_epoch: int = 0
+    curve: list[Epoch] = []
+    settings: dict[str, Any]
+    """All that decides the result; a run resumes only if these are the same."""
+    base: list[BaseTower] = []
+    trained_on: list[str]
+    selected_on: list[str]
+    """These two hold the marks of phrases, not the phrases."""
+    pictures: int = 0
+    """How many pictures it was taught the meaning of. Their sketches lie beside the weights; format 1 has none."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Checkpoint":
+        if not (folder / FILE).is_file():
+            raise BadInput(f"{folder} is no checkpoint: it has no {FILE}")
+        try:
+            record = json.loads((folder / FILE).read_bytes())
+            if record["format_version"] > FORMAT_VERSION:
+                raise BadInput(f"{folder} is in format {record['format_version']}; upgrade vwsd-harness to read it")
+            return cls(**record)
+        except (ValueError, KeyError, TypeError) as error:
+            raise BadInput(f"{folder / FILE} is damaged ({describe(error)})") from None
+
+    def write(self, folder: Path) -> None:
+        """The one step that makes an epoch count."""
+        write_text(folder / FILE, self.model_dump_json(indent=1) + "\n")
+
+    @property
+    def weights_name(self) -> str:
+        return f"epoch-{self.best_epoch:04}"
+
+    @property
+    def resume_name(self) -> str:
+        return f"resume-{self.curve[-1].epoch:04}.safetensors"
+
+    @property
+    def seen(self) -> frozenset[str]:
+        return frozenset(self.trained_on + self.selected_on)
+
+    def weights(self, folder: Path) -> Path:
+        weights = folder.absolute() / self.weights_name
+        if not weights.is_dir():
+            raise BadInput(f"{folder} lacks its weights, {self.weights_name}")
+        if not self.finished:
+            say(f"{folder} has not finished training; using its best epoch so far, {self.best_epoch}.", "yellow")
+        return weights
+
+    def seen_pictures(self, folder: Path) -> Path | None:
+        file = folder.absolute() / self.weights_name / PICTURES_FILE
+        if self.pictures and not file.is_file():
+            raise BadInput(f"{folder} lacks {self.weights_name}/{PICTURES_FILE}, which says what it was trained on")
+        return file if self.pictures else None
+
+    def encoder(self, folder: Path) -> DualEncoder:
+        if self.recipe not in _ENCODERS:
+            raise BadInput(f"{folder} holds a method, not an encoder; use it as -m learned:{folder}")
+        return replace(_ENCODERS[self.recipe](self, folder), seen=self.seen, seen_pictures=self.seen_pictures(folder))
+
+
+def learned(dir: Path) -> Method:
+    """A ranker or an FCLL network from `vwsd train`."""
+    checkpoint = Checkpoint.read(dir)
+    if checkpoint.recipe not in _METHODS:
+        raise BadInput(f"{dir} holds an encoder, not a method; use it as -e trained:{dir}")
+    return _METHODS[checkpoint.recipe](checkpoint, dir)
+
+
+def _adapted(checkpoint: Checkpoint, folder: Path) -> DualEncoder:
+    texts, pictures = (base.tower(folder) for base in checkpoint.base)
+    return DualEncoder(texts, pictures, checkpoint.weights(folder) / ADAPTER_FILE)
+
+
+def _whole(family: str, checkpoint: Checkpoint, folder: Path) -> DualEncoder:
+    tower = Tower(family, Model(str(checkpoint.weights(folder)), local=True))
+    return DualEncoder(tower, tower)
+
+
+def _ranker(checkpoint: Checkpoint, folder: Path) -> Method:
+    from harness.methods.ranker import Ranker
+
+    ranker = Ranker(checkpoint.weights(folder), checkpoint.seen)
+    ranker.names = anchored_aliases((), from_tables(ranker.design.names), folder)
+    return ranker
+
+
+def _fcll(checkpoint: Checkpoint, folder: Path) -> Method:
+    from harness.methods.fcll import Fcll
+
+    weights = checkpoint.weights(folder)
+    towers = (
+        checkpoint.base[0].tower(folder).model if checkpoint.base else Model(str(weights / TOWERS_FOLDER), local=True)
+    )
+    return Fcll(weights, towers, checkpoint.seen, checkpoint.seen_pictures(folder))
+
+
+# What each recipe's checkpoint becomes.
+_ENCODERS: dict[str, Callable[[Checkpoint, Path], DualEncoder]] = {
+    "adapter": _adapted,
+    "finetune": partial(_whole, "hf"),
+    "ctim": partial(_whole, "ctim"),
+}
+_METHODS = {"ranker": _ranker, "fcll": _fcll}

@@ -1,0 +1,1 @@
+"""An encoder's towers, and their vectors."""

@@ -1,0 +1,63 @@
+"""A user's Encoder object as a pair of towers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from encoders import Encoder
+from harness.compute.engine import Engine
+from harness.models.encoding.tasks import EmbedPictures, EmbedTexts
+from harness.models.encoding.towers import decoding
+from harness.names.plugins import Plugin
+
+
+class _Loaded:
+    """One side of the object, which is its own loader."""
+
+    portable = False
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+
+    def __call__(self, device: str) -> "_Loaded":
+        return self
+
+
+class _Texts(_Loaded):
+    def embed(self, texts: Sequence[str], language: str) -> ArrayLike:
+        return self._encoder.embed_texts(texts, language)
+
+    def overflows(self, text: str) -> bool:
+        return False
+
+
+class _Pictures(_Loaded):
+    def prepare(self, picture: Any) -> Any:
+        return picture
+
+    def embed(self, prepared: Sequence[Any]) -> ArrayLike:
+        return self._encoder.embed_pictures(prepared)
+
+
+class PluginTowers:
+    """Its vectors are stored only if it has a `fingerprint`."""
+
+    model = None
+
+    def __init__(self, plugin: Plugin) -> None:
+        plugin.require("encoder", "embed_texts")
+        plugin.require("encoder", "embed_pictures")
+        self._plugin, self._signature, self.versioned = plugin, plugin.signature, plugin.versioned
+        self._texts, self._pictures = _Texts(plugin.thing), _Pictures(plugin.thing)
+        self._identity: dict[str, object] | None = {"plugin": plugin.signature} if plugin.versioned else None
+
+    def signature(self, engine: Engine) -> str:
+        return self._signature
+
+    def texts(self, engine: Engine) -> EmbedTexts:
+        return EmbedTexts(self._plugin.name, self._identity, self._texts, reads_language=True)
+
+    def pictures(self, engine: Engine, bare: bool) -> EmbedPictures:
+        identity = self._identity and self._identity | decoding(bare)
+        return EmbedPictures(self._plugin.name, identity, self._pictures, bare)

@@ -1,0 +1,110 @@
+"""Embedding texts and pictures, as work for the store."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from encoders.protocol import PictureTower, TextTower
+from harness.common.errors import Failure
+from harness.common.text import Text
+from harness.compute.prefetch import chunks, prefetched
+from harness.compute.task import Task
+from harness.pictures.picture import Picture, Prepared
+
+
+class State(IntEnum):
+    """The first four bytes of a stored embedding. A unit float32 vector, or a message, follows."""
+
+    WHOLE = 0
+    CUT_SHORT = 1
+    UNREADABLE = 2
+    DEGENERATE = 3
+    ABSENT = 4
+    """Not among the vectors that the user brought. It is never stored."""
+
+    def pack(self, payload: bytes = b"") -> bytes:
+        return self.to_bytes(4, "little") + payload
+
+
+def vector(value: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(value, "<f4", offset=4)
+
+
+def pack_vectors(rows: ArrayLike, cut_short: Sequence[bool]) -> list[bytes]:
+    vectors = np.asarray(rows, dtype=np.float64)
+    if vectors.ndim != 2 or len(vectors) != len(cut_short):
+        raise Failure(f"the encoder returned shape {vectors.shape} for {len(cut_short)} inputs, not a row each")
+    return [
+        State(cut).pack((row / norm).astype("<f4").tobytes()) if 0 < norm < np.inf else State.DEGENERATE.pack()
+        for row, norm, cut in zip(vectors, np.linalg.norm(vectors, axis=1), cut_short, strict=True)
+    ]
+
+
+class Loader(Protocol):
+    @property
+    def portable(self) -> bool: ...
+
+    def __call__(self, device: str) -> Any: ...
+
+
+@dataclass(frozen=True)
+class EmbedTexts(Task[Text]):
+    loader: Loader
+    reads_language: bool
+
+    kind = "texts"
+
+    @property
+    def portable(self) -> bool:
+        return self.loader.portable
+
+    def key(self, value: Text) -> str:
+        return f"{self.group(value)}|{value.text}"
+
+    def group(self, value: Text) -> str:
+        return value.language if self.reads_language else ""
+
+    def load(self, device: str) -> Any:
+        return self.loader(device)
+
+    def compute(self, model: TextTower, batch: Sequence[Text]) -> list[bytes]:
+        texts = [text for text, _ in batch]
+        return pack_vectors(model.embed(texts, batch[0].language), [model.overflows(text) for text in texts])
+
+
+@dataclass(frozen=True)
+class EmbedPictures(Task[Picture]):
+    loader: Loader
+    bare: bool = False
+
+    kind = "pictures"
+    cpu_batch = 8
+    gpu_batch = 64
+
+    @property
+    def portable(self) -> bool:
+        return self.loader.portable
+
+    def key(self, value: Picture) -> str:
+        return value.digest
+
+    def load(self, device: str) -> Any:
+        return self.loader(device)
+
+    def batches(
+        self, model: PictureTower, inputs: Sequence[Picture], size: int
+    ) -> Iterator[tuple[list[Picture], list[Any]]]:
+        # By digest, so that no picture's batch depends on where it stands among the candidates.
+        batches = chunks(sorted(inputs, key=self.key), size)
+        prepared = prefetched(batches, lambda picture: picture.prepared(model.prepare, bare=self.bare))
+        return zip(batches, prepared, strict=True)
+
+    def compute(self, model: PictureTower, batch: Sequence[Prepared]) -> list[bytes]:
+        readable = [one for one in batch if one.problem is None]
+        rows = model.embed([one.pixels for one in readable]) if readable else np.empty((0, 1))
+        vectors = iter(pack_vectors(rows, [one.truncated for one in readable]))
+        return [State.UNREADABLE.pack(one.problem.encode()) if one.problem else next(vectors) for one in batch]

@@ -1,0 +1,1 @@
+"""Translators as the runner uses them."""

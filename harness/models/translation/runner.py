@@ -1,0 +1,148 @@
+"""Translators as the runner sees them: checked, remembered, and able to name themselves."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from harness.common.errors import Failure
+from harness.common.text import digest, language_code, normalise
+from harness.compute.model_files import Model
+from harness.names.grammar import weighted_sum
+from translators import Phrase, Reading, Translator, flags
+from translators.native import Native
+from translators.pooling import merge, pool
+
+Readings = tuple[Reading, ...]
+
+
+class TranslatorRunner(ABC):
+    is_model = False
+    is_native = False
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._remembered: dict[tuple[Phrase, ...], list[Readings]] = {}
+
+    @abstractmethod
+    def supports(self, language: str) -> bool: ...
+
+    @abstractmethod
+    def signature(self, language: str) -> str: ...
+
+    @abstractmethod
+    def translate(self, phrases: Sequence[Phrase]) -> Sequence[Sequence[Reading]]: ...
+
+    def models(self, language: str) -> list[Model]:
+        return []
+
+    def seen(self, language: str) -> frozenset[str]:
+        """Marks of the phrases that it was tuned on."""
+        return frozenset()
+
+    def notes(self, phrases: Sequence[Phrase]) -> list[str]:
+        return []
+
+    def signed(self, phrases: Sequence[Phrase]) -> str:
+        """Its part of a row's signature. It fails if there is nothing to score."""
+        readings = self.readings(phrases)
+        if all(flags.EMPTY in reading.flags for item in readings for reading in item):
+            raise Failure(f"every translation of {self.name} is empty")
+        return f"{self.signature(phrases[0].language)}#{self.content(phrases)}"
+
+    def content(self, phrases: Sequence[Phrase]) -> str:
+        """The digest of its readings."""
+        readings = self.readings(phrases)
+        # The last digits of a model's weights vary with the machine.
+        digits = 3 if self.is_model else 12
+        content = [
+            [(r.text, r.language, round(r.weight, digits), r.target, r.sense, r.flags) for r in x] for x in readings
+        ]
+        return digest(content, 8)
+
+    def readings(self, phrases: Sequence[Phrase]) -> list[Readings]:
+        """Each phrase's readings: normalised, flagged, merged, with weights that sum to 1."""
+        key = tuple(phrases)
+        if key not in self._remembered:
+            outputs = list(self.translate(phrases))
+            if len(outputs) != len(phrases):
+                raise Failure(f"{self.name} returned {len(outputs)} results for {len(phrases)} phrases")
+            self._remembered[key] = [self._checked(*pair) for pair in zip(phrases, outputs, strict=True)]
+        return self._remembered[key]
+
+    def _checked(self, phrase: Phrase, readings: Sequence[Reading]) -> Readings:
+        if not (isinstance(readings, Sequence) and readings and all(isinstance(r, Reading) for r in readings)):
+            raise Failure(f"{self.name} must return a list of at least one Reading for '{phrase.text}'")
+        if not all(0 < reading.weight < math.inf for reading in readings):
+            raise Failure(f"{self.name} gave '{phrase.text}' a weight that is no positive number")
+        return merge(self._tidied(phrase, reading) for reading in readings)
+
+    def _tidied(self, phrase: Phrase, reading: Reading) -> Reading:
+        if reading == phrase.unchanged():
+            return reading
+        language = language_code(reading.language)
+        text = normalise(reading.text, language)
+        same = (text, language) == (phrase.text, phrase.language)
+        target = normalise(reading.target, language) if reading.target else phrase.target if same else None
+        origin = reading.origin or self.name
+        tidied = Reading(text, language, float(reading.weight), target, origin, tuple(reading.flags), reading.sense)
+        if self.is_model:
+            tidied = flags.of_model(phrase, tidied)
+        return replace(tidied, flags=found) if (found := flags.inspect(phrase, tidied)) else tidied
+
+
+class ObjectTranslator(TranslatorRunner):
+    """Any object that follows the Translator protocol."""
+
+    def __init__(self, name: str, translator: Translator, signature: str) -> None:
+        super().__init__(name)
+        self._translator, self._signature = translator, signature
+        self.is_native = type(translator) is Native
+
+    def supports(self, language: str) -> bool:
+        return not hasattr(self._translator, "supports") or self._translator.supports(language)
+
+    def signature(self, language: str) -> str:
+        return self._signature
+
+    def translate(self, phrases: Sequence[Phrase]) -> Sequence[Sequence[Reading]]:
+        return self._translator.translate(phrases)
+
+
+class PooledTranslator(TranslatorRunner):
+    def __init__(self, weights: Mapping[TranslatorRunner, float]) -> None:
+        super().__init__("+".join(part.name for part in weights))
+        self._shares = {part: weight / sum(weights.values()) for part, weight in weights.items()}
+
+    def supports(self, language: str) -> bool:
+        return all(part.supports(language) for part in self._shares)
+
+    def signature(self, language: str) -> str:
+        return self._joined([part.signature(language) for part in self._shares])
+
+    def signed(self, phrases: Sequence[Phrase]) -> str:
+        return self._joined([part.signed(phrases) for part in self._shares])
+
+    def models(self, language: str) -> list[Model]:
+        return [model for part in self._shares for model in part.models(language)]
+
+    def seen(self, language: str) -> frozenset[str]:
+        return frozenset[str]().union(*(part.seen(language) for part in self._shares))
+
+    def notes(self, phrases: Sequence[Phrase]) -> list[str]:
+        return [note for part in self._shares for note in part.notes(phrases)]
+
+    def translate(self, phrases: Sequence[Phrase]) -> list[Readings]:
+        # In one order however the pool was written, since that order settles which of two equal readings leads.
+        parts = sorted(
+            self._shares,
+            key=lambda part: (not part.is_native, part.signature(phrases[0].language), part.content(phrases)),
+        )
+        shares = [self._shares[part] for part in parts]
+        return [pool(each, shares) for each in zip(*(part.readings(phrases) for part in parts), strict=True)]
+
+    def _checked(self, phrase: Phrase, readings: Sequence[Reading]) -> Readings:
+        return tuple(readings)
+
+    def _joined(self, signatures: Sequence[str]) -> str:
+        return f"({weighted_sum(signatures, list(self._shares.values()))})"

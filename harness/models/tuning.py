@@ -1,0 +1,19 @@
+"""The phrases on which the built-in settings were chosen, for rule 6."""
+
+from functools import cache
+from pathlib import Path
+
+FILE = Path(__file__).parents[1] / "data" / "tuned.txt"
+
+
+@cache
+def seen_in_tuning() -> frozenset[str]:
+    return frozenset(FILE.read_text(encoding="ascii").split())
+
+
+class Tuned:
+    """For a method whose defaults were chosen on those phrases."""
+
+    @property
+    def seen(self) -> frozenset[str]:
+        return seen_in_tuning()

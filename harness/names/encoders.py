@@ -1,0 +1,115 @@
+"""The names on the encoder axis."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from encoders import layouts
+from encoders.catalogue import BASELINE_ENGLISH, BASELINE_OTHERS, CATALOGUE, FAMILIES, EncoderRecord
+from harness.common.errors import BadInput
+from harness.compute.model_files import Model
+from harness.models.checkpoint import Checkpoint
+from harness.models.encoding.plugin import PluginTowers
+from harness.models.encoding.precomputed import PrecomputedTowers
+from harness.models.encoding.towers import DualEncoder, Tower
+from harness.names.grammar import Part
+from harness.names.plugins import Plugin
+from harness.names.registry import Registry
+from translators import ENGLISH
+
+
+@dataclass(frozen=True)
+class PerLanguageEncoder:
+    """One member of an ensemble. `baseline` has another encoder for English items than for the rest."""
+
+    english: DualEncoder
+    others: DualEncoder
+
+    def for_language(self, language: str) -> DualEncoder:
+        return self.english if language == ENGLISH else self.others
+
+
+Ensemble = Sequence[tuple[PerLanguageEncoder, float]]
+
+
+class Encoders(Registry[PerLanguageEncoder, Ensemble]):
+    noun = "encoder"
+
+    def built_in(self) -> Mapping[str, Callable[[Part], PerLanguageEncoder]]:
+        return {
+            "baseline": self._baseline,
+            "trained": _trained,
+            "vectors": _given,
+            **dict.fromkeys([*CATALOGUE, *(name for name, family in FAMILIES.items() if family.named)], self._model),
+        }
+
+    def adopt(self, plugin: Plugin) -> PerLanguageEncoder:
+        towers = PluginTowers(plugin)
+        return _everywhere(DualEncoder(towers, towers))
+
+    def join(self, parts: Ensemble) -> Ensemble:
+        return parts
+
+    def single(self, value: str) -> DualEncoder:
+        (member, _), *more = self.build(value)
+        if more or member.english != member.others:
+            raise BadInput(f"'{value}' must be one encoder here, not several")
+        return member.english
+
+    def _baseline(self, part: Part) -> PerLanguageEncoder:
+        options = part.allow("en", "others", location=False)
+        chosen = options.get("en", BASELINE_ENGLISH), options.get("others", BASELINE_OTHERS)
+        return PerLanguageEncoder(*(replace(self.single(name), as_written=True) for name in chosen))
+
+    def _model(self, part: Part) -> PerLanguageEncoder:
+        if part.name not in CATALOGUE or (part.location and part.name in FAMILIES):
+            return _everywhere(self._located(part, part.place("HUB_ID", "FOLDER")))
+        if part.location:
+            raise BadInput(f"{part.name} is one model; write {CATALOGUE[part.name].family}:{part.location}")
+        part.allow()
+        return _everywhere(_from_record(CATALOGUE[part.name]))
+
+    def _located(self, part: Part, location: str) -> DualEncoder:
+        family = FAMILIES[part.name]
+        options = part.allow(*(["pictures"] if family.texts_only else ["arch", "tag"] * (part.name == "open_clip")))
+        model = Model.parse(location, family.layout)
+        record = next((r for r in CATALOGUE.values() if (r.family, r.hub_id) == (part.name, model.location)), None)
+        if not family.texts_only:
+            if len(options) == 1:
+                raise BadInput(f"'{part}' needs both arch= and tag=, as open_clip.list_pretrained() gives them")
+            tower = Tower(part.name, model, tuple(sorted((options or (record.options if record else {})).items())))
+            return DualEncoder(tower, tower)
+
+        # Any tower of the right width would give scores, and only the right one gives meaningful ones.
+        required = record.pictures if record else None
+        if not (pictures := options.get("pictures", required)):
+            if location.startswith("sentence-transformers/clip-") or layouts.model_type(Path(model.location)) == "clip":
+                return DualEncoder(Tower("hf", model), Tower("hf", model))
+            raise BadInput(f"'{part}' is a text tower; name the one it was trained for, as in ,pictures=clip-b32")
+        partner = self.single(pictures).pictures
+        from_hub = partner.model and not partner.model.local and partner.model.location
+        if required and from_hub and from_hub != CATALOGUE[required].hub_id:
+            raise BadInput(f"{location} was trained for the picture tower of {required}, not {pictures}")
+        return DualEncoder(Tower(part.name, model), partner)
+
+
+def _trained(part: Part) -> PerLanguageEncoder:
+    part.allow()
+    folder = Path(part.place("DIR")).expanduser()
+    return _everywhere(Checkpoint.read(folder).encoder(folder))
+
+
+def _given(part: Part) -> PerLanguageEncoder:
+    part.allow()
+    towers = PrecomputedTowers(Path(part.place("DIR")).expanduser())
+    return _everywhere(DualEncoder(towers, towers))
+
+
+def _from_record(record: EncoderRecord) -> DualEncoder:
+    model = Model(record.hub_id, FAMILIES[record.family].layout, gigabytes=record.gigabytes)
+    tower = Tower(record.family, model, tuple(sorted(record.options.items())))
+    return DualEncoder(tower, _from_record(CATALOGUE[record.pictures]).pictures if record.pictures else tower)
+
+
+def _everywhere(encoder: DualEncoder) -> PerLanguageEncoder:
+    return PerLanguageEncoder(encoder, encoder)

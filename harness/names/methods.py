@@ -1,0 +1,105 @@
+"""The names on the method axis."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from pkgutil import resolve_name
+
+from harness.common.errors import BadInput
+from harness.common.text import digest
+from harness.methods.catalogue import ALIASES, METHODS
+from harness.names import grammar
+from harness.names.grammar import Aliases, Part
+from harness.names.options import Factory, arguments_for, options_of
+from harness.names.pipeline import MethodInstance, Pipeline, ScorerChain
+from harness.names.plugins import Plugin
+from harness.names.registry import Registry
+
+# A second mention of these adds to the first, as in best+gloss:FILE.
+_ONCE = ("plain", "prompts", "gloss", "prior")
+_HOOKS = ("score", "refine", "correct", "rescore")
+
+
+def factory_of(name: str) -> Factory:
+    factory: Factory = resolve_name(METHODS[name])
+    return factory
+
+
+class Methods(Registry[MethodInstance, Pipeline]):
+    noun = "method"
+    built_in_aliases = ALIASES
+    options_of_any = ("pool",)
+    typed_plug_ins = True
+
+    def __init__(self, aliases: Aliases, more: Mapping[str, Factory] | None = None) -> None:
+        super().__init__(aliases)
+        self._more = more or {}
+        self._chains: dict[tuple[MethodInstance, ...], ScorerChain] = {}
+
+    def built_in(self) -> Mapping[str, Callable[[Part], MethodInstance]]:
+        return dict.fromkeys([*METHODS, *self._more], self._built_in)
+
+    def _built_in(self, part: Part) -> MethodInstance:
+        factory = self._more.get(part.name) or factory_of(part.name)
+        arguments, keywords = arguments_for(factory, part)
+        defaults = {name: option.parameter.default for name, option in options_of(factory).items()}
+        settings = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
+        changed = [name for name, value in settings.items() if value != defaults[name]]
+        return MethodInstance(factory(*arguments, **keywords), part.name, settings, changed)
+
+    def adopt(self, plugin: Plugin) -> MethodInstance:
+        plugin.require("method", *_HOOKS)
+        if plugin.versioned and is_dataclass(plugin.thing) and not plugin.settings:
+            # One fingerprint may serve every setting of the class.
+            values = [getattr(plugin.thing, field.name) for field in fields(plugin.thing) if field.init]
+            plugin = replace(plugin, settings=f",settings={digest(repr(values), 8)}")
+        return MethodInstance(plugin.thing, plugin.name, plugin=plugin)
+
+    def build(self, value: str) -> Pipeline:
+        parts: list[tuple[Part, float]] = []
+        for part, weight in self.expand(grammar.parse(value)):
+            if "pool" in dict(part.options) and part.name != "plain" and (part.name in METHODS or self._is_step(part)):
+                _add(parts, Part("plain", None, (("pool", dict(part.options)["pool"]),)), weight, value)
+                part = part.without("pool")
+            _add(parts, part, weight, value)
+        return self.join(self.members(parts, value))
+
+    def _is_step(self, part: Part) -> bool:
+        return not hasattr(self._one(part.without("pool")).method, "score")
+
+    def join(self, parts: Sequence[tuple[MethodInstance, float]]) -> Pipeline:
+        weights = dict(parts)
+        plain = next((member for member in weights if member.name == "plain" and not member.plugin), None)
+        scorers = [member for member in weights if hasattr(member.method, "score") and member is not plain]
+        wrappers = [member for member in weights if hasattr(member.method, "rescore") and member not in scorers]
+        steps = [member for member in weights if member not in (plain, *scorers, *wrappers)]
+        chains = {self._chain(member): weights[member] for member in scorers}
+        if plain or steps or not scorers:
+            own_weights = {weights[member] for member in (plain, *steps) if member} - {1}
+            if len(own_weights) > bool(scorers):
+                raise BadInput("weight= weighs methods that score by themselves, and steps count as one; use share=")
+            steps.sort(key=lambda member: (getattr(member.method, "stage", 50), member.name * (not member.plugin)))
+            chains = {self._chain(plain or self._one(Part("plain")), *steps): max(own_weights, default=1)} | chains
+        if weighted := [member.name for member in wrappers if weights[member] != 1]:
+            raise BadInput(f"{weighted[0]} takes finished scores, and no weight=")
+        return Pipeline(list(chains), list(chains.values()), list(map(self._chain, wrappers)))
+
+    def _chain(self, first: MethodInstance, *steps: MethodInstance) -> ScorerChain:
+        if (members := (first, *steps)) not in self._chains:
+            method = copy.copy(first.method) if steps else first.method
+            if steps:
+                method.steps = [step.method for step in steps]
+            self._chains[members] = ScorerChain(method, members)
+        return self._chains[members]
+
+
+def _add(parts: list[tuple[Part, float]], part: Part, weight: float, value: str) -> None:
+    for place, (earlier, earlier_weight) in enumerate(parts):
+        if earlier == part or (earlier.name == part.name and part.name in _ONCE):
+            settings = [{"location": one.location, **dict(one.options)} for one in (earlier, part)]
+            if clash := [k for k, v in settings[1].items() if v and settings[0].get(k) not in (None, v)]:
+                raise BadInput(f"'{value}' has more than one {clash[0]} for {part.name}")
+            options = tuple(sorted({*earlier.options, *part.options}))
+            parts[place] = Part(part.name, earlier.location or part.location, options), weight * earlier_weight
+            return
+    parts.append((part, weight))

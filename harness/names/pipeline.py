@@ -1,0 +1,102 @@
+"""What a name on the method axis stands for: scorers, their steps, and wrappers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness.common.text import digest
+from harness.compute.model_files import Model
+from harness.methods.protocol import Method
+from harness.names.grammar import weighted_sum
+from harness.names.plugins import Plugin
+
+
+@dataclass(frozen=True, eq=False)
+class MethodInstance:
+    """One method object: a built-in one with its settings, or a user's own."""
+
+    method: Method
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    changed: Sequence[str] = ()
+    """The settings that differ from their defaults."""
+    plugin: Plugin | None = None
+
+    @cached_property
+    def signature(self) -> str:
+        """Only once the method has started."""
+        if self.plugin:
+            return self.plugin.signature
+        # The fingerprint stands for a file's content, and where it lies decides nothing.
+        settings = {key: "file" if _is_path(value) else value for key, value in self.settings.items()}
+        options = "".join(f",{key}={settings[key]}" for key in self.changed)
+        fingerprint = getattr(self.method, "fingerprint", None)
+        return f"{self.name}{options}" + (f"@{digest([settings, fingerprint], 8)}" if fingerprint else "")
+
+    @property
+    def repeatable(self) -> bool:
+        return getattr(self.method, "repeatable", True) and (self.plugin is None or self.plugin.versioned)
+
+    @cached_property
+    def needs_key(self) -> object:
+        """A sweep over a share needs the same throughout. Where it does not, the context fetches the rest."""
+        return self if self.plugin else (self.name, *(v for v in self.settings.values() if not isinstance(v, float)))
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, Path) or (isinstance(value, str) and "/" in value and Path(value).expanduser().exists())
+
+
+@dataclass(frozen=True, eq=False)
+class ScorerChain:
+    """A scorer, with its steps if it is `plain`; or a wrapper."""
+
+    method: Method
+    members: Sequence[MethodInstance]
+
+    @property
+    def cells(self) -> Sequence[Sequence[str]]:
+        return getattr(self.method, "cells", ())
+
+    def uses(self, what: str) -> bool:
+        """`encoder` or `readings`."""
+        return getattr(self.method, f"uses_{what}", not self.cells)
+
+    @property
+    def signature(self) -> str:
+        shown = [member for member in self.members if member.plugin or member.name != "plain" or member.changed]
+        return "+".join(member.signature for member in shown or self.members)
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    scorers: Sequence[ScorerChain]
+    weights: Sequence[float]
+    wrappers: Sequence[ScorerChain] = ()
+
+    @property
+    def stages(self) -> list[ScorerChain]:
+        return [*self.scorers, *self.wrappers]
+
+    @cached_property
+    def members(self) -> list[MethodInstance]:
+        return [member for stage in self.stages for member in stage.members]
+
+    def uses(self, what: str) -> bool:
+        return any(scorer.uses(what) for scorer in self.scorers)
+
+    @property
+    def models(self) -> list[Model]:
+        return [model for member in self.members for model in getattr(member.method, "models", ())]
+
+    @cached_property
+    def seen(self) -> frozenset[str]:
+        return frozenset[str]().union(*(getattr(member.method, "seen", ()) for member in self.members))
+
+    @property
+    def signature(self) -> str:
+        each = [scorer.signature for scorer in self.scorers]
+        scorers = each[0] if len(each) == 1 else weighted_sum([f"({one})" for one in each], self.weights)
+        return ">".join([scorers, *(wrapper.signature for wrapper in self.wrappers)])

@@ -1,0 +1,107 @@
+"""Users' own translators, encoders and methods: objects, entry points and `py:` files."""
+
+import inspect
+import os
+import re
+from dataclasses import dataclass, replace
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
+
+from harness.common.errors import BadInput, explained, unknown
+from harness.common.text import digest
+from harness.compute.store.digests import file_digest
+from harness.names.grammar import Part
+from harness.names.options import Factory, arguments_for
+from harness.names.plugin_modules import code_digest, import_file
+from harness.runs.results import UNVERSIONED
+
+PY_LOCATION = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)(:(?P<location>.+))?")
+
+
+@dataclass(frozen=True)
+class Plugin:
+    name: str
+    thing: Any
+    settings: str = ""
+    """The location and the options that it was made with."""
+    code: str | None = None
+    """The digest of its file and of those beside it that it imports, where that is what the user named."""
+
+    @property
+    def versioned(self) -> bool:
+        return getattr(self.thing, "fingerprint", None) is not None
+
+    @property
+    def signature(self) -> str:
+        """With the class's source, so that an edit, or a namesake in another script, is another thing."""
+        code = self.code or _source_digest(type(self.thing))
+        version = self.thing.fingerprint if self.versioned else UNVERSIONED
+        return f"{type(self.thing).__qualname__}@{version}{self.settings}" + (f",code={code}" if code else "")
+
+    def require(self, noun: str, *methods: str) -> None:
+        """At least one of these."""
+        if isinstance(self.thing, type):
+            raise BadInput(f"{self.thing.__name__} is a class; pass an object of it, {self.thing.__name__}()")
+        if not any(callable(getattr(self.thing, name, None)) for name in methods):
+            raise BadInput(f"{type(self.thing).__name__} is no {noun}: it lacks the method {methods[0]}()")
+
+
+def _source_digest(kind: type) -> str | None:
+    try:
+        return digest(inspect.getsource(kind), 8)
+    except (OSError, TypeError):  # A class from a notebook or a prompt has no file.
+        return None
+
+
+def installed(noun: str) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"vwsd.{noun}s")}
+
+
+def from_entry_point(entry: EntryPoint, part: Part, typed: bool) -> Plugin:
+    """`name:LOCATION,key=value` calls `factory(LOCATION, key=value)`."""
+    with explained(BadInput, f"the plug-in '{part}' ({entry.value}) did not start"):
+        return Plugin(str(part), _call(entry.load(), part, typed), _settings(part))
+
+
+def from_file(part: Part) -> Plugin:
+    match = PY_LOCATION.fullmatch(part.place("FILE.py:CLASS"))
+    if not match:
+        raise BadInput(f"'{part}' should be py:FILE.py:CLASS")
+    path = Path(match["file"]).expanduser()
+    if not path.is_file():
+        raise BadInput(f"{path} does not exist")
+    inner = replace(part, name=match["name"], location=match["location"])
+    with explained(BadInput, f"'{part}' did not start"):
+        code = code_digest(path.resolve())
+        module = import_file(path.resolve(), code)
+        if inner.name not in vars(module):
+            raise unknown(f"class in {path}", inner.name, (n for n, v in vars(module).items() if isinstance(v, type)))
+        thing = _call(vars(module)[inner.name], inner, typed=True)
+    return Plugin(str(part), thing, _settings(inner), code)
+
+
+def _call(factory: Factory, part: Part, typed: bool) -> Any:
+    if not typed:
+        return factory(*filter(None, [part.location]), **dict(part.options))
+    arguments, keywords = arguments_for(factory, part)
+    return factory(*arguments, **keywords)
+
+
+def could_be_a_path(option: str) -> bool:
+    """`word=red` is no path, even beside a file called red."""
+    return bool(re.search(r"[/\\]|\.[A-Za-z]", option))
+
+
+def _settings(part: Part) -> str:
+    """The same wherever the run starts from, and another once a file that it names is edited."""
+    location = part.location and _by_content(part.location)
+    options = tuple((key, _by_content(value) if could_be_a_path(value) else value) for key, value in part.options)
+    return str(Part("", location, options))
+
+
+def _by_content(value: str) -> str:
+    path = Path(value).expanduser()
+    if not os.path.exists(path):  # noqa: PTH110  Path.exists raises for a text that is too long to be a path.
+        return value
+    return f"file#{file_digest(path)[:12]}" if path.is_file() else str(path.resolve())

@@ -1,0 +1,1 @@
+"""Pictures by their content: decoding, colour, SVG and copies."""

@@ -1,0 +1,215 @@
+"""Decoding a picture to what a person sees."""
+
+import io
+import math
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFile, ImageOps, PngImagePlugin
+
+from harness.common.errors import describe
+from harness.pictures import svg
+from harness.pictures.colour import eight_bit, on_background
+
+MAX_PIXELS = 1_000_000_000
+MAX_MISSING_ROWS = 0.05
+MAX_METADATA_BYTES = 64_000_000
+_SHRINK_ABOVE_PIXELS = 64_000_000
+_PIXELS_IN_FLIGHT = 100_000_000
+# Not every format that Pillow knows: it hands EPS to Ghostscript, for one.
+_FORMATS: tuple[str, ...] = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
+_END_MARKS = {"JPEG": b"\xff\xd9", "PNG": b"IEND"}
+
+_HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
+_SETTINGS = (
+    (Image, "MAX_IMAGE_PIXELS", MAX_PIXELS),
+    (ImageFile, "LOAD_TRUNCATED_IMAGES", False),
+    (PngImagePlugin, "MAX_TEXT_CHUNK", MAX_METADATA_BYTES),
+)
+
+
+class Unreadable(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Decoded:
+    image: Image.Image
+    truncated: bool
+
+
+class _PixelBudget:
+    """Lets small pictures decode side by side, and a huge one alone."""
+
+    def __init__(self) -> None:
+        self._free = _PIXELS_IN_FLIGHT
+        self._queue, self._changed = threading.Lock(), threading.Condition()
+
+    @contextmanager
+    def take(self, pixels: int) -> Iterator[None]:
+        share = min(pixels, _PIXELS_IN_FLIGHT)
+        with self._queue, self._changed:
+            self._changed.wait_for(lambda: self._free >= share)
+            self._free -= share
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += share
+                self._changed.notify_all()
+
+
+class _PillowSettings:
+    """Pillow's limits are global. Ours hold only while some thread decodes, and the host program's return after."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._undo.enter_context(
+                    warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+                )
+                for module, name, value in _SETTINGS:
+                    self._undo.callback(setattr, module, name, getattr(module, name))
+                    setattr(module, name, value)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+_budget, _settings = _PixelBudget(), _PillowSettings()
+
+
+def problem(path: Path) -> str | None:
+    """What the header and the last bytes show to be wrong. Damage in between shows on decoding."""
+    try:
+        with _settings, path.open("rb") as file:
+            image = _open(file)
+            file.seek(max(0, path.stat().st_size - 32))
+            if _END_MARKS.get(image.format or "", b"") in file.read():
+                image.verify()  # PNG's checksums, which decoding does not look at.
+                return None
+        with decode(path.read_bytes()):
+            return None
+    except SyntaxError:
+        return "damaged: a checksum is wrong"
+    except (Unreadable, OSError) as error:
+        return describe(error).removeprefix("Unreadable: ")
+
+
+@contextmanager
+def decode(data: bytes, at_least: int | None = None, bare: bool = False) -> Iterator[Decoded]:
+    """Upright RGB. Shrink it inside the block, which is what bounds memory.
+
+    `at_least` allows a rough decode. `bare` is a plain `convert("RGB")`, as the task's baseline has it.
+    """
+    finish = (lambda image: image.convert("RGB")) if bare else _as_seen
+    with _settings:
+        image = _open(io.BytesIO(data))
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        with _budget.take(image.width * image.height):
+            if _loads(image, bare):
+                yield Decoded(finish(image), truncated=False)
+                return
+        # Pillow's switch for truncated files is global, so no other thread may be decoding.
+        with _budget.take(_PIXELS_IN_FLIGHT):
+            image = _open(io.BytesIO(data))
+            if not _loads(image, bare, allow_truncated=True) or _lacks_much(image, data):
+                raise Unreadable(f"damaged, or cut short by more than {MAX_MISSING_ROWS:.0%} of its rows")
+            yield Decoded(finish(image), truncated=True)
+
+
+def _open(file: io.BufferedIOBase) -> ImageFile.ImageFile:
+    too_large = f"larger than the limit of {MAX_PIXELS // 10**6:,} megapixels"
+    start, formats = file.read(4096), _FORMATS
+    file.seek(0)
+    if start[4:11] in _HEIF_BRANDS and b"avif" not in start[:64]:
+        from pi_heif import register_heif_opener
+
+        register_heif_opener()
+        formats = ("HEIF",)
+    elif svg.is_svg(start):
+        try:
+            file = io.BytesIO(svg.as_png(file.read()))
+        except ValueError as error:
+            raise Unreadable(str(error)) from None
+    try:
+        image = Image.open(file, formats=formats)  # type: ignore[arg-type]
+    except Image.DecompressionBombError:
+        raise Unreadable(too_large) from None
+    except (OSError, ValueError, SyntaxError) as error:
+        if "too large" in str(error).lower() or "too much" in str(error).lower():
+            raise Unreadable(f"its metadata is past the limit of {MAX_METADATA_BYTES // 10**6} MB") from None
+        raise Unreadable("not a picture, or its header is damaged") from None
+    if image.width * image.height > MAX_PIXELS:
+        raise Unreadable(too_large)
+    return image
+
+
+def _loads(image: ImageFile.ImageFile, bare: bool, allow_truncated: bool = False) -> bool:
+    if (factor := _shrink_factor(image)) > 1 and not bare:
+        image.draft(None, (image.width // factor, image.height // factor))
+    ImageFile.LOAD_TRUNCATED_IMAGES = allow_truncated
+    try:
+        image.load()
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        return False
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = False
+    return True
+
+
+def _lacks_much(image: Image.Image, data: bytes) -> bool:
+    if image.info.get("progressive"):
+        # Its scans refine the whole picture, so only a cut in the last refinement is slight.
+        scan = data[data.rfind(b"\xff\xda") + 4 :][:6]
+        return not (len(scan) == 6 and scan[0] == 1 and scan[4] == 63 and scan[5] == 0x10)
+    if image.format not in ("JPEG", "MPO", "PNG") or image.info.get("interlace"):
+        return True
+    # Rows that never arrived are mid-grey in a JPEG and zero in a PNG.
+    allowed = int(image.height * MAX_MISSING_ROWS)
+    tail = np.asarray(image.crop((0, image.height - allowed - 1, image.width, image.height)))
+    return bool(np.isin(tail, (0,) if image.format == "PNG" else (127, 128)).all())
+
+
+def _shrink_factor(image: Image.Image) -> int:
+    return math.ceil(math.sqrt(image.width * image.height / _SHRINK_ABOVE_PIXELS))
+
+
+def _as_seen(image: Image.Image) -> Image.Image:
+    factor = _shrink_factor(image)
+    seen = _shrunk(image, factor) if factor > 1 else eight_bit(image)
+    if seen is not image:
+        seen.info["exif"] = _orientation_only(image)
+    with suppress(SyntaxError, ValueError, TypeError):  # Viewers ignore broken EXIF too.
+        ImageOps.exif_transpose(seen, in_place=True)
+    return on_background(seen) if seen.mode == "RGBA" else seen
+
+
+def _orientation_only(image: Image.Image) -> bytes:
+    exif = Image.Exif()
+    with suppress(SyntaxError, ValueError, TypeError):
+        exif[0x0112] = int(image.getexif().get(0x0112, 1)) % 9
+    return exif.tobytes()
+
+
+def _shrunk(image: Image.Image, factor: int) -> Image.Image:
+    """Strip by strip, so that no second copy of the full size exists."""
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    small = Image.new(mode, (-(-image.width // factor), -(-image.height // factor)))
+    for top in range(0, image.height, 256 * factor):
+        strip = image.crop((0, top, image.width, min(top + 256 * factor, image.height)))
+        small.paste(eight_bit(strip, whole=image).reduce(factor), (0, top // factor))
+    return small

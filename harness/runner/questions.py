@@ -1,0 +1,91 @@
+"""A translator's readings of one language's items, as the questions that methods get."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.benchmarks.benchmark import LanguageSet
+from harness.benchmarks.inventory import Inventory
+from harness.common.text import digest, phrase_mark
+from harness.methods.protocol import Handle, Question
+from harness.models.translation.runner import Readings, TranslatorRunner
+from harness.runner.attempts import Attempt
+from harness.runs.status import UNSUPPORTED
+from translators import Phrase
+
+
+@dataclass(frozen=True, eq=False)
+class QuestionSet:
+    """Questions that several translators may share, as they do where English passes through."""
+
+    questions: tuple[Question, ...]
+
+
+@dataclass(eq=False)
+class Translated(Attempt):
+    readings: Sequence[Readings] = ()
+    signature: str = ""
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, source: TranslatorRunner, phrases: Sequence[Phrase], optional: bool = False) -> "Translated":
+        translated = cls()
+        with translated.trying(optional):
+            if source.supports(phrases[0].language):
+                translated.readings, translated.notes = source.readings(phrases), source.notes(phrases)
+            else:
+                translated.problem = UNSUPPORTED
+        return translated
+
+
+@dataclass(eq=False)
+class LanguageItems:
+    """One language's items with their pictures."""
+
+    subset: LanguageSet
+    inventory: Inventory
+    _papers: dict[object, QuestionSet] = field(default_factory=dict)
+    _marks: dict[Translated | None, list[set[str]]] = field(default_factory=dict)
+
+    @cached_property
+    def handles(self) -> list[tuple[Handle, ...]]:
+        digests = ({Handle(self.inventory[name].digest) for name in item.candidates} for item in self.subset.items)
+        return [tuple(sorted(found)) for found in digests]
+
+    @cached_property
+    def places(self) -> list[NDArray[np.intp]]:
+        """By item, where each candidate stands among its question's pictures."""
+        return [
+            np.searchsorted(handles, [self.inventory[name].digest for name in item.candidates])
+            for item, handles in zip(self.subset.items, self.handles, strict=True)
+        ]
+
+    @cached_property
+    def written_digest(self) -> str:
+        return digest([item.written for item in self.subset.items], 8)
+
+    def paper(self, translated: Translated, as_written: bool = False) -> QuestionSet:
+        if (key := (translated, as_written)) not in self._papers:
+            questions = []
+            for item, readings, handles in zip(self.subset.items, translated.readings, self.handles, strict=True):
+                phrase = item.phrase
+                if as_written and item.written:
+                    readings = tuple(replace(r, text=item.written) if r.text == phrase.text else r for r in readings)
+                questions.append(Question(phrase.text, phrase.language, phrase.target, readings, handles))
+            self._papers[key] = self._papers.setdefault(tuple(questions), QuestionSet(tuple(questions)))
+        return self._papers[key]
+
+    def seen(self, translated: Translated | None, marks: frozenset[str]) -> list[bool]:
+        """Also where a translation, or the same picture's phrase in another language, is one that was tuned on."""
+        if not marks:
+            return [False] * len(self.subset.items)
+        if translated not in self._marks:
+            found = translated.readings if translated else [()] * len(self.subset.items)
+            self._marks[translated] = [
+                set(map(phrase_mark, [item.phrase.text, *item.parallel, *(reading.text for reading in readings)]))
+                for item, readings in zip(self.subset.items, found, strict=True)
+            ]
+        return [not marks.isdisjoint(own) for own in self._marks[translated]]

@@ -1,0 +1,67 @@
+"""What the user asked for. All of it is checked before any model loads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness.benchmarks import loading
+from harness.benchmarks.benchmark import Benchmark
+from harness.compute.engine import Engine
+from harness.compute.placement import Slurm
+from harness.names.encoders import Encoders
+from harness.names.grammar import Aliases
+from harness.names.methods import Methods
+from harness.names.paths import paths_in
+from harness.names.registry import Values, named
+from harness.names.translators import Translators
+from harness.runner.external_scores import ExternalScores
+from harness.runner.grid import Axes, Grid
+
+DEFAULT_TRANSLATORS = ("native", "wordnet", "native+wordnet", "m2m100", "native+wordnet+m2m100")
+DEFAULT_ENCODER = "siglip-base-multilingual"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    data: Any = None
+    split: str | None = None
+    languages: str | Sequence[str] | None = None
+    translators: Values = None
+    encoders: Values = None
+    methods: Values = None
+    limit: int | None = None
+    half: str | None = None
+    cache: Path | str | None = None
+    device: str = "auto"
+    precision: str = "fp32"
+    workers: int | None = None
+    slurm: Slurm | None = None
+    names: Aliases = field(default_factory=dict)
+    pins: Mapping[str, str] = field(default_factory=dict)
+    trust: bool = False
+
+    def engine(self) -> Engine:
+        engine = Engine(self.cache, self.device, self.precision, self.workers, self.slurm)
+        engine.models.pins = self.pins
+        return engine
+
+    def benchmark(self, engine: Engine, *, pictures: bool = True) -> Benchmark:
+        selection = loading.select(self.languages, self.limit, self.half)
+        return loading.load(self.data, self.split, selection, engine.cache, pictures=pictures)
+
+    def inputs(self) -> list[str]:
+        chosen = [named(values) for values in (self.translators, self.encoders, self.methods) if values]
+        return paths_in((value for axis in chosen for value in axis.values() if isinstance(value, str)), self.names)
+
+    def grid(self, engine: Engine, benchmark: Benchmark | None, defaults: Sequence[str] = DEFAULT_TRANSLATORS) -> Grid:
+        if benchmark and benchmark.source == "sample":
+            defaults = [*defaults, "reference"]
+
+        def scores(file: Path) -> ExternalScores:
+            return ExternalScores(file, benchmark)
+
+        translators = Translators(engine, self.names, benchmark.references if benchmark else None)
+        axes = Axes(translators, Encoders(self.names), Methods(self.names, {"scores": scores}), self.trust)
+        chosen = self.translators or defaults, self.encoders or DEFAULT_ENCODER, self.methods or "plain"
+        return axes.grid(*chosen, optional=() if self.translators else defaults)

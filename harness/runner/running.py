@@ -1,0 +1,94 @@
+"""From a request to a run."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError
+from pathlib import Path
+
+from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, check_candidates, checked_phrase
+from harness.benchmarks.inventory import fingerprint, inventory_digest, inventory_of, take_inventory
+from harness.benchmarks.loading import OFFICIAL
+from harness.benchmarks.readers.translations import read_translations
+from harness.commands.rerun import config_of
+from harness.common.errors import BadInput
+from harness.common.text import language_code
+from harness.compute.engine import Engine
+from harness.compute.task import versions
+from harness.runner.grid import Grid
+from harness.runner.outcomes import evaluate
+from harness.runner.questions import LanguageItems
+from harness.runner.request import Experiment
+from harness.runs.results import BenchmarkInfo, LanguageData, Outcome, Run, RunMetadata
+from translators.spelling import Ambiguous, Spellings
+
+_LIBRARIES = ("torch", "torchvision", "transformers", "ctranslate2", "open_clip_torch", "pillow", "numpy")
+
+
+def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, dict[str, LanguageItems]]:
+    if experiment.data in OFFICIAL:
+        # A mistyped name should not cost a download.
+        experiment.grid(engine, None)
+    with engine.timing("reading data"):
+        benchmark = experiment.benchmark(engine)
+        grid = experiment.grid(engine, benchmark)
+        inventories = take_inventory(benchmark, engine.cache)
+    return benchmark, grid, {x: LanguageItems(subset, inventories[x]) for x, subset in benchmark.sets.items()}
+
+
+def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
+    start, engine = time.perf_counter(), experiment.engine()
+    benchmark, grid, items = prepare(experiment, engine)
+    references = _references(benchmark)
+    outcomes = evaluate(grid, items, engine)
+    data = {
+        x: LanguageData.of(one.subset, inventory_digest(one.inventory), references.get(x)) for x, one in items.items()
+    }
+    place, seconds = engine.placement, {**engine.seconds, "total": time.perf_counter() - start}
+    slurm = asdict(place.slurm) if place.slurm else None
+    about = RunMetadata(
+        command=command,
+        data=BenchmarkInfo.of(benchmark),
+        settings={"precision": engine.precision, "device": place.device, "workers": place.workers, "slurm": slurm},
+        models={model.location: snapshot.revision for model, snapshot in engine.models.found.items()},
+        libraries=_library_versions(),
+        computed=dict(engine.computed),
+        inputs=experiment.inputs(),
+        timings={stage: round(value, 3) for stage, value in seconds.items()},
+    )
+    return Run(data, outcomes, about, config_of(experiment, benchmark, outcomes, engine))
+
+
+def rank_phrase(
+    experiment: Experiment, text: str, pictures: Iterable[Path | str], language: str, target: str | None
+) -> list[Outcome]:
+    engine = experiment.engine()
+    paths = {str(picture): Path(picture).expanduser().absolute() for picture in pictures}
+    check_candidates("rank", [str(number) for number in range(len(paths))])
+    if missing := [name for name, path in paths.items() if not path.is_file()]:
+        raise BadInput(f"no such picture: {', '.join(missing)}")
+    language = language_code(language)
+    item = Item(checked_phrase("rank", text, language, target), tuple(paths), written=text)
+    grid = experiment.grid(engine, None, ["native"])
+    digests = fingerprint({str(path): path.stat() for path in paths.values()}, engine.cache)
+    inventory = inventory_of({name: str(path) for name, path in paths.items()}, digests)
+    return evaluate(grid, {language: LanguageItems(LanguageSet(language, [item]), inventory)}, engine)
+
+
+def _references(benchmark: Benchmark) -> dict[str, list[str | None]]:
+    tables = read_translations(benchmark.references) if benchmark.references else {}
+    found: dict[str, list[str | None]] = {}
+    for language in tables.keys() & benchmark.sets.keys():
+        with suppress(Ambiguous):
+            entries = map(Spellings(tables[language]).get, (p.text for p in benchmark.sets[language].phrases))
+            found[language] = [readings[0].text if readings else None for readings in entries]
+    return found
+
+
+def _library_versions() -> dict[str, str]:
+    found: dict[str, str] = {}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found |= versions(library)
+    return found

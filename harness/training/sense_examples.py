@@ -1,0 +1,82 @@
+"""FCLL's knowledge base: pictures, each with the WordNet sense that it shows and that word's other senses."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from harness.benchmarks.benchmark import Item
+from harness.common.errors import BadInput, Failure
+from harness.common.text import Text, normalise
+from harness.compute.engine import Engine
+from harness.methods.context import follow
+from harness.methods.protocol import Question
+from harness.methods.senses.finding import Finder, Steps
+from harness.retrieval.search import CaptionSource
+from harness.retrieval.zim import Zim
+from harness.runner.needs import Gathering, Results, gather
+from harness.training.examples import Example
+from translators import ENGLISH, Phrase
+
+MOST_CAPTIONS = 200_000
+_MOST_WORDS = 4
+Value = TypeVar("Value")
+
+
+class Meaning(NamedTuple):
+    word: str
+    gloss: str
+    others: tuple[str, ...]
+    """The glosses of the word's other senses."""
+
+
+def question_of(phrase: Phrase) -> Question:
+    return Question(phrase.text, phrase.language, phrase.target, (phrase.unchanged(),), ())
+
+
+def for_each(questions: Sequence[Question], look_up: Callable[[Question], Steps[Value]], engine: Engine) -> list[Value]:
+    """The look-ups of all questions advance together, as they do in a grid."""
+    results, gathering = Results(engine), Gathering()
+    gathering.start(look_up, questions)
+    gather([gathering], results)
+    if gathering.problem:
+        raise Failure(gathering.problem.cause)
+    return [follow(look_up(question), results.get) for question in questions]
+
+
+def meanings(phrases: Iterable[Phrase], engine: Engine) -> dict[Phrase, Meaning]:
+    """For those whose sense can be told: by the context, by the dictionary's weights, or as a bare word's first."""
+    finder, distinct = Finder.create(engine.cache), list(dict.fromkeys(phrases))
+    found = {}
+    for phrase, (senses,) in zip(
+        distinct, for_each(list(map(question_of, distinct)), finder.senses, engine), strict=True
+    ):
+        own = [one for one in senses if not phrase.target or one.is_of(phrase.target)]
+        fitting = [one for one in own if one.named or one.fits_context or one.word == phrase.text.casefold()]
+        if chosen := next(iter(fitting or own * (len(own) == 1)), None):
+            others = tuple(one.sense.definition for one in own if one.word == chosen.word and one != chosen)
+            found[phrase] = Meaning(chosen.word or phrase.target or phrase.text, chosen.sense.definition, others)
+    return found
+
+
+def from_collection(source: str, words: Iterable[Phrase], engine: Engine) -> list[Example]:
+    """Short captions that name a sense. A ZIM file gives the articles that are called as the benchmark's words."""
+    library = CaptionSource(source, engine.cache)
+    store, keys = library.store, defaultdict[Phrase, list[str]](list)
+    if isinstance(store, Zim):
+        titles = sorted({phrase.target or phrase.text for phrase in words if phrase.language == store.language})
+        for title, entry in ((word, found) for word in titles for found in store.titled(word)):
+            text = normalise(entry.title.replace("(", "").replace(")", ""), store.language)
+            keys[Phrase(text, store.language, title)] += islice(store.pictures(entry), 3)
+    else:
+        short = (entry for entry in store.entries() if 0 < len(entry[1].split()) <= _MOST_WORDS)
+        for key, caption in islice(short, MOST_CAPTIONS):
+            keys[Phrase(normalise(caption, ENGLISH), ENGLISH)].append(key)
+    examples = [
+        Example(Item(phrase, (key,), key), Text(phrase.text, phrase.language), (library.picture(key),))
+        for phrase in meanings(keys, engine)
+        for key in keys[phrase]
+    ]
+    if not examples:
+        raise BadInput(f"no caption of {source} names a sense of WordNet")
+    return examples
