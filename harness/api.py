@@ -49,9 +49,9 @@ def dry_run(
     data: Any = None, translators: Values = None, encoders: Values = None, methods: Values = None, **options: Any
 ) -> pd.DataFrame:
     """What `grid` would find stored and would compute, by model. `attrs` has the cells and the downloads."""
-    from harness.commands.dry_run import forecast
+    from harness.commands.dry_run import plan_grid
 
-    found = forecast(Experiment(data, translators=translators, encoders=encoders, methods=methods, **options))
+    found = plan_grid(Experiment(data, translators=translators, encoders=encoders, methods=methods, **options))
     rows = [[*key, len(tally.stored), len(tally.missing)] for key, tally in found.work.items()]
     frame = pd.DataFrame(rows, columns=["model", "work", "stored", "to_compute"])
     frame.attrs = {"cells": list(map(str, found.cells)), "downloads": found.downloads}

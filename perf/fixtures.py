@@ -78,8 +78,8 @@ def first_vector(cache: str, picture: str) -> None:
     from harness.pictures.picture import Picture
     from harness.runner.request import Experiment
 
-    space = Embeddings(Encoders({}).single("siglip2-base"), Experiment(cache=cache, device="cpu").engine())
-    space.matrix([Picture(file_digest(Path(picture)), picture)])
+    embeddings = Embeddings(Encoders({}).single("siglip2-base"), Experiment(cache=cache, device="cpu").engine())
+    embeddings.matrix([Picture(file_digest(Path(picture)), picture)])
     os._exit(0)
 
 

@@ -60,7 +60,7 @@ def grid(
     settings["slurm"] = settings.get("slurm", Slurm()) if slurm else None
     folder = run_folder.destination(settings.pop("out", None))
     if dry_run:
-        _print_forecast(Experiment(**settings))
+        _print_dry_run(Experiment(**settings))
         return
     run = run_grid(Experiment(**settings), _command())
     _finish(run, folder, rerun.verdict(earlier, run) if earlier else None)
@@ -90,10 +90,10 @@ def _command() -> list[str]:
     return ["vwsd", *sys.argv[1:]]
 
 
-def _print_forecast(experiment: "Experiment") -> None:
-    from harness.commands.dry_run import forecast
+def _print_dry_run(experiment: "Experiment") -> None:
+    from harness.commands.dry_run import plan_grid
 
-    found, console = forecast(experiment), open_console()
+    found, console = plan_grid(experiment), open_console()
     items = ", ".join(f"{language} {count:,}" for language, count in found.items.items())
     console.print(plain(f"{counted(len(found.cells), 'cell')} (items: {items})", "bold"))
     for cell, remarks in found.cells.items():

@@ -14,9 +14,9 @@ from harness.benchmarks.inventory import fingerprint
 from harness.benchmarks.readers.sheet import SheetRow, read_sheet
 from harness.common.errors import BadInput, Failure, explained
 from harness.common.files import check_writable, is_occupied, staged_folder
+from harness.common.vectors import Vectors
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
-from harness.methods.protocol import Vectors
 from harness.models.encoding.embeddings import Embeddings
 from harness.models.encoding.towers import DualEncoder, Tower
 from harness.pictures.copies import Sketches, copy_pairs

@@ -1,25 +1,25 @@
 """A dry run: what a grid would download and compute. It loads no model."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from harness.benchmarks import semeval
 from harness.benchmarks.loading import OFFICIAL
-from harness.common.errors import Failure
+from harness.common.errors import Waiting
 from harness.compute.engine import Engine
 from harness.compute.hub import Repository
 from harness.compute.model_files import Model, ModelFiles, Snapshot
 from harness.compute.task import Input, Task
+from harness.models.encoding.towers import DualEncoder
 from harness.runner.attempts import Attempt
 from harness.runner.grid import models_of
 from harness.runner.request import Experiment
 from harness.runner.running import prepare
-from harness.runner.stages import Stages
+from harness.runner.stages import plan, translate
+from harness.runner.vector_source import MissingInputs, VectorSources, by_task
 from harness.runs.results import Cell
-from harness.runs.status import Status
-
-_WAITS = "it waits for"
+from harness.runs.status import Kind
 
 
 @dataclass
@@ -43,7 +43,7 @@ class DryRun:
 class _FilesOnDisk(ModelFiles):
     def snapshot(self, model: Model) -> Snapshot:
         if self.absent([model]):
-            raise Failure(f"{_WAITS} {model.location}")
+            raise Waiting(model.location)
         if model.local:
             return super().snapshot(model)
         folder = Repository(model.location, self._pinned(model).revision, model.layout).cached()
@@ -61,7 +61,7 @@ class _Counting(Engine):
     def fill(self, task: Task[Input], inputs: Iterable[Input]) -> dict[Input, bytes]:
         inputs = list(inputs)
         if not task.free and self.count(task, inputs):
-            raise Failure(f"{_WAITS} {task.model}")
+            raise Waiting(task.model)
         return super().fill(task, inputs)
 
     def count(self, task: Task[Input], inputs: Iterable[Input]) -> int:
@@ -72,8 +72,22 @@ class _Counting(Engine):
             self.work[task.model, task.kind].missing |= keys - stored
         return len(keys - stored)
 
+    def count_announced(self, encoder: DualEncoder | None, announced: Collection[MissingInputs]) -> None:
+        for task, values in by_task(work for inputs in announced for work in inputs.works):
+            self.count(task, values)
+        if encoder is None:
+            return
+        texts = {text for inputs in announced for text in inputs.texts}
+        pictures = {picture for inputs in announced for picture in inputs.pictures}
+        with (attempt := Attempt()).trying():
+            self.count(encoder.pictures.pictures(self, encoder.as_written), pictures)
+            self.count(encoder.texts.texts(self), texts)
+        if attempt.problem and encoder.models:
+            self.work[encoder.models[-1].location, "pictures"].missing |= {picture.digest for picture in pictures}
+            self.work[encoder.models[0].location, "texts"].missing |= {text.text for text in texts}
 
-def forecast(experiment: Experiment) -> DryRun:
+
+def plan_grid(experiment: Experiment) -> DryRun:
     engine = _Counting(experiment)
     if experiment.data in OFFICIAL:
         package = semeval.package_for(experiment.data, experiment.split or "test", pictures=True)
@@ -84,31 +98,18 @@ def forecast(experiment: Experiment) -> DryRun:
             return DryRun({cell: [] for cell in grid}, archives + models, {}, dict(package.items), True)
 
     _, grid, items = prepare(experiment, engine)
-    stages = Stages(items, engine)
-    stages.translate(list(grid.values()))
-    for dual, by_job in stages.needs().items():
-        if dual is None:
-            continue
-        texts = {text for wanted in set(by_job.values()) for text in wanted.texts}
-        pictures = {picture for wanted in set(by_job.values()) for picture in wanted.pictures}
-        with (attempt := Attempt()).trying():
-            engine.count(dual.pictures.pictures(engine, dual.as_written), pictures)
-            engine.count(dual.texts.texts(engine), texts)
-        if attempt.problem and dual.models:
-            engine.work[dual.models[-1].location, "pictures"].missing |= {picture.digest for picture in pictures}
-            engine.work[dual.models[0].location, "texts"].missing |= {text.text for text in texts}
-
-    jobs = stages.jobs
-    problems: dict[Cell, dict[str, Status | None]] = {
-        c: {x: jobs[r, x].problem for x in items} for c, r in grid.items()
+    runs = translate(grid, items)
+    for encoder, by_run in plan(list(runs.values()), VectorSources(engine, items.values()), engine).items():
+        engine.count_announced(encoder, {inputs for own in by_run.values() for inputs in own})
+    remarks = {
+        name: [f"{language}: {problem}" for language in items if (problem := runs[cell, language].problem)]
+        for name, cell in grid.items()
     }
+    waits = any(run.problem and run.problem.kind is Kind.WAITING for run in runs.values())
     return DryRun(
-        {
-            c: [f"{x}: {s.cause if _WAITS in s.cause else s}" for x, s in own.items() if s]
-            for c, own in problems.items()
-        },
+        remarks,
         engine.models.absent(models_of(grid, items)),
         dict(engine.work),
         {language: len(own.subset.items) for language, own in items.items()},
-        any((job.problem and _WAITS in job.problem.cause) or job.recipe.pipeline.models for job in jobs.values()),
+        waits or any(cell.pipeline.models for cell, _ in runs),
     )

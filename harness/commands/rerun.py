@@ -1,55 +1,18 @@
-"""Running a run again: the config that it keeps, and whether the second run matches it."""
+"""Running a run again: whether the second run matches it."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import tomli_w
 
-from harness.benchmarks.benchmark import Benchmark
-from harness.benchmarks.loading import BUILT_IN
 from harness.common.errors import BadInput, counted, listing
-from harness.compute.engine import Engine
-from harness.names import grammar
-from harness.names.paths import anchored_aliases, as_tables, beside
-from harness.names.registry import named
-from harness.runner.request import DEFAULT_ENCODER, Experiment
 from harness.runs import folder as run_folder
-from harness.runs.results import NO_VALUE, Outcome, Run
+from harness.runs.results import Outcome, Run
 from harness.runs.status import Kind
 
 _SAME_SCORES = 1e-4
-
-
-def config_of(experiment: Experiment, benchmark: Benchmark, outcomes: Sequence[Outcome], engine: Engine) -> str:
-    """Empty where an object took part, which no file can name."""
-    unavailable = {one.cell.translator for one in outcomes if one.status.kind is Kind.UNAVAILABLE}
-    ran = [name for name in dict.fromkeys(o.cell.translator for o in outcomes) if name not in (*unavailable, NO_VALUE)]
-    axes = {
-        "translators": named(experiment.translators or ran),
-        "encoders": named(experiment.encoders or DEFAULT_ENCODER),
-        "methods": named(experiment.methods or "plain"),
-    }
-    values, data = [pair for axis in axes.values() for pair in axis.items()], experiment.data or "sample"
-    if not (isinstance(data, str | Path) and all(isinstance(value, str) for _, value in values)):
-        return ""
-    aliases = {**experiment.names, **{name: grammar.parse(value) for name, value in values if name != value}}
-    settings = {
-        "data": data if data in BUILT_IN else beside(Path(), str(data)),
-        "split": benchmark.split,
-        "languages": list(benchmark.sets),
-        "limit": experiment.limit,
-        "half": experiment.half,
-        "precision": experiment.precision,
-        **{axis: list(chosen) for axis, chosen in axes.items()},
-        "names": as_tables(anchored_aliases((value for _, value in values), aliases, Path())),
-        "pins": {
-            m.location: one.revision for m, one in engine.models.found.items() if not m.local and m.revision == "main"
-        },
-    }
-    return tomli_w.dumps({key: value for key, value in settings.items() if value})
 
 
 def config_in(folder: Path) -> Path:

@@ -28,6 +28,10 @@ class Unavailable(Failure):
     """A download that could not be had."""
 
 
+class Waiting(Failure):
+    """In a dry run, work that follows from a model that has not run."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> BadInput:
     names = sorted(set(known) - {name})
     if nearest := get_close_matches(name.lower(), names, n=1, cutoff=0.4):

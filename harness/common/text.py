@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -101,3 +101,10 @@ def phrase_mark(phrase: str) -> str:
 
 def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60].strip("-") or "unnamed"
+
+
+def weighted_sum(signatures: Sequence[str], weights: Sequence[float], ordered: bool = False) -> str:
+    """For a signature. Equal weights are not shown, and the order only where it decides something."""
+    shares = [f"{weight / sum(weights):.12g}*" if len(set(weights)) > 1 else "" for weight in weights]
+    terms = [share + signature for share, signature in zip(shares, signatures, strict=True)]
+    return "+".join(terms if ordered else sorted(terms))

@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from harness.common.errors import BadInput
 from harness.common.text import digest
 from harness.compute.prefetch import chunks
 from harness.compute.store.shards import ShardFolder
@@ -25,6 +26,9 @@ class Task(ABC, Generic[Input]):
     """All that decides a result besides its input. With None, nothing is stored."""
 
     kind: ClassVar[str]
+    """What its results are called, such as `texts`."""
+    version: ClassVar[int]
+    """Raise it with any change to what `compute` returns, so that the store computes that again."""
     cpu_batch: ClassVar[int] = 32
     gpu_batch: ClassVar[int] = 256
     light: ClassVar[bool] = False
@@ -32,10 +36,14 @@ class Task(ABC, Generic[Input]):
     free: ClassVar[bool] = False
     """It takes a moment and no network, so even a dry run does it."""
 
+    def __post_init__(self) -> None:
+        if lacking := [name for name in ("kind", "version") if not hasattr(self, name)]:
+            raise BadInput(f"the task {type(self).__name__} must declare its `{lacking[0]}`, as in version = 1")
+
     @cached_property
     def name(self) -> str:
         """Tasks of one name give the same results."""
-        return uuid.uuid4().hex if self.identity is None else digest([self.kind, self.identity])
+        return uuid.uuid4().hex if self.identity is None else digest([self.kind, self.version, self.identity])
 
     @property
     def portable(self) -> bool:
@@ -74,7 +82,9 @@ class Task(ABC, Generic[Input]):
                 yield batch, batch
 
     def shards(self, cache: Path) -> ShardFolder | None:
-        return None if self.identity is None else ShardFolder(cache, self.model, self.kind, self.identity)
+        if self.identity is None:
+            return None
+        return ShardFolder(cache, self.model, self.kind, {"version": self.version, "of": self.identity})
 
 
 @cache

@@ -1,7 +1,23 @@
 """Methods turn an item's readings into its pictures' scores. See docs/extending.md."""
 
 from harness.common.text import Text, phrase_mark
+from harness.compute.model_files import Model
+from harness.compute.task import Task
 from harness.methods.context import Context
-from harness.methods.protocol import Match, Query, Question, Work
+from harness.methods.protocol import Match, Query, Question, Scorer, Setup, Step, Work, Wrapper
 
-__all__ = ["Context", "Match", "Query", "Question", "Text", "Work", "phrase_mark"]
+__all__ = [
+    "Context",
+    "Match",
+    "Model",
+    "Query",
+    "Question",
+    "Scorer",
+    "Setup",
+    "Step",
+    "Task",
+    "Text",
+    "Work",
+    "Wrapper",
+    "phrase_mark",
+]

@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from harness.common.text import Text
+from harness.common.vectors import Vectors
 from harness.methods.context import Context
-from harness.methods.protocol import Needs, Question, Vectors
+from harness.methods.protocol import Needs, Question, Scorer
 
 
 @dataclass(kw_only=True)
-class Alone:
+class Alone(Scorer):
     """The cosine with the target word alone, or with the rest of the phrase, untranslated."""
 
     word: Annotated[Literal["target", "context"], "target or context"] = "target"
 
     uses_readings = False
 
-    def needs(self, question: Question) -> Needs:
+    def needs(self, question: Question, context: Context) -> Needs:
         yield self._text(question)
 
     def score(self, question: Question, context: Context) -> Vectors:

@@ -9,6 +9,6 @@ METHODS = {
     "imagine": "harness.methods.imagine:Imagine",
     "rerank": "harness.methods.rerank:Rerank",
     "alone": "harness.methods.alone:Alone",
-    "learned": "harness.models.checkpoint:learned",
+    "learned": "harness.methods.learned:learned",
 }
 ALIASES = {"best": "gloss+prior"}

@@ -1,16 +1,18 @@
 """What a method can ask for while it scores one question."""
 
-from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
 from harness.common.text import Text
-from harness.methods.protocol import Handle, Match, Need, Question, Step, Vectors, Work
+from harness.common.vectors import Vectors
+from harness.methods.protocol import Handle, Match, Need, Query, Question, Steps, Work
 from harness.pictures.picture import Picture
 from harness.runs.results import Evidence
 from translators import ENGLISH, Reading
 
 Value = TypeVar("Value")
+_NO_STEPS = Steps()
 AnyText = Text | Reading | str
 """A bare string is English."""
 
@@ -22,10 +24,10 @@ class Pending(BaseException):
         self.needs = needs
 
 
-class Supplies(Protocol):
+class Source(Protocol):
     """The runner's side. Each method raises `Pending` for what is not there yet."""
 
-    shared: dict[Hashable, Any]
+    kept: dict[Hashable, Any]
 
     def texts(self, texts: Sequence[Text], remarks: "Remarks") -> Vectors: ...
 
@@ -33,18 +35,18 @@ class Supplies(Protocol):
 
     def results(self, work: Work) -> list[Any]: ...
 
-    def file(self, handle: Handle) -> Picture: ...
+    def candidate(self, handle: Handle) -> Picture: ...
 
 
 class Remarks:
-    __slots__ = ("counts", "evidence", "first_choice_only", "notes", "odd", "outside")
+    __slots__ = ("counts", "evidence", "first_choice_only", "incomplete", "notes", "outside")
 
     def __init__(self) -> None:
         self.counts: dict[str, bool] = {}
         self.notes: list[str] = []
         self.first_choice_only = False
         self.evidence: list[Evidence] = []
-        self.odd: list[Text | Picture] = []
+        self.incomplete: list[Text | Picture] = []
         """Inputs that the encoder cut short, or lacks."""
         self.outside: list[str] = []
         """The digests of the pictures that are no candidates, for the signature."""
@@ -54,11 +56,13 @@ class Remarks:
         self.notes += other.notes
         self.first_choice_only |= other.first_choice_only
         self.evidence += other.evidence
-        self.odd += other.odd
+        self.incomplete += other.incomplete
         self.outside += other.outside
 
     def __bool__(self) -> bool:
-        return bool(self.counts or self.notes or self.evidence or self.odd or self.outside or self.first_choice_only)
+        return bool(
+            self.counts or self.notes or self.evidence or self.incomplete or self.outside or self.first_choice_only
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,15 +86,6 @@ def as_text(text: AnyText) -> Text:
     )
 
 
-def follow(steps: Generator[Work, Any, Value], results: Callable[[Work], list[Any]]) -> Value:
-    try:
-        work = next(steps)
-        while True:
-            work = steps.send(results(work))
-    except StopIteration as stop:
-        return cast(Value, stop.value)
-
-
 def _read_only(vectors: Vectors) -> Vectors:
     """Other methods get the same array."""
     vectors.flags.writeable = False
@@ -98,22 +93,27 @@ def _read_only(vectors: Vectors) -> Vectors:
 
 
 class Context:
+    """A method's one way to ask for vectors and other work, and to say what it did."""
+
     def __init__(
-        self, question: Question, supplies: Supplies, cells: Mapping[Any, Vectors], memory: dict[Hashable, Any]
+        self,
+        question: Question,
+        source: Source,
+        memory: dict[Hashable, Any],
+        cells: Mapping[tuple[str, ...], Vectors] | None = None,
+        steps: Steps = _NO_STEPS,
     ) -> None:
-        self._question, self._supplies, self._cells, self._memory = question, supplies, cells, memory
-        self.corrections: Sequence[Step] = ()
-        """The steps whose `correct` applies."""
+        self._question, self._source, self._memory, self._cells, self._steps = question, source, memory, cells, steps
         self.remarks = Remarks()
 
     def texts(self, texts: Iterable[AnyText]) -> Vectors:
         """A unit vector for each."""
-        return self._supplies.texts(list(map(as_text, texts)), self.remarks)
+        return self._source.texts(list(map(as_text, texts)), self.remarks)
 
     def pictures(self, pictures: Iterable[Handle | Picture] | None = None) -> Vectors:
         """A unit vector for each; by default, for the question's."""
         if pictures is not None:
-            return self._supplies.pictures(list(pictures), self.remarks)
+            return self._source.pictures(list(pictures), self.remarks)
         return self.remember("pictures", lambda: _read_only(self.pictures(self._question.pictures)))
 
     def cosines(self, texts: Iterable[AnyText]) -> Vectors:
@@ -123,32 +123,37 @@ class Context:
     def match(self, vectors: Vectors, language: str) -> Match:
         """Like `cosines`, for text vectors, and as the steps of this method correct them."""
         match = Match(language, vectors, vectors @ self.pictures().T)
-        for step in self.corrections:
+        for step in self._steps.correcting:
             match = step.correct(self._question, self, match)
         return match
 
+    def refined(self, queries: list[Query]) -> list[Query]:
+        """As the steps of this method change them."""
+        if self._steps.all:
+            # Other rows remember the same queries, and a step may change them in place.
+            queries = [Query(q.reading, q.weight, q.vector.copy(), q.scores.copy()) for q in queries]
+        for step in self._steps.all:
+            queries = step.refine(self._question, self, queries)
+        return queries
+
     def results(self, work: Work) -> list[Any]:
         """One for each input, through the store."""
-        return self._supplies.results(work)
-
-    def follow(self, steps: Generator[Work, Any, Value]) -> Value:
-        """Runs a generator that `needs` can also yield from, so that a look-up is written once."""
-        return follow(steps, self.results)
+        return self._source.results(work)
 
     def content(self, handle: Handle) -> Content:
-        return Content(self._supplies.file(handle))
+        return Content(self._source.candidate(handle))
 
     def cell(self, names: Sequence[str]) -> Vectors:
         """The scores of one of the method's `cells`."""
-        return self._cells[tuple(names)]
+        return (self._cells or {})[tuple(names)]
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Keeps a value for as long as the encoder stays the same. `key` must name all else that decides it."""
-        return self._kept(self._supplies.shared, key, compute)
+        return self._kept(self._source.kept, key, compute)
 
     def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """Like `once`, for this question alone. The rows of a sweep share it."""
-        return self._kept(self._memory, key, compute)
+        """Like `once`, for this question alone. Rows with the same corrections share it, as those of a sweep do."""
+        return self._kept(self._memory, (key, self._steps.corrections_key), compute)
 
     def _kept(self, place: dict[Hashable, Any], key: Hashable, compute: Callable[[], Value]) -> Value:
         """With what was remarked on the way, which holds for everyone who uses the value."""

@@ -11,12 +11,14 @@ import numpy as np
 
 from encoders.quiet import quieten_transformers
 from harness.common.text import digest
+from harness.common.vectors import Vectors
 from harness.compute.model_files import Model
 from harness.compute.store.digests import Digests
 from harness.compute.task import Task, versions
 from harness.methods.context import Content, Context
-from harness.methods.protocol import Needs, Question, Setup, Vectors, Work, leading
-from harness.methods.senses.finding import Finder, Steps
+from harness.methods.protocol import Question, Scorer, Setup, Work, leading
+from harness.methods.senses.finding import Finder
+from harness.models.checkpoint import TOWERS_FOLDER, Checkpoint
 from harness.pictures.picture import DECODING_VERSION
 
 HEADS_FILE = "heads.safetensors"
@@ -35,6 +37,7 @@ class _Rank(Task[_Asked]):
     heads: Path
 
     kind = "rankings"
+    version = 1
     cpu_batch = gpu_batch = 1
 
     def key(self, value: _Asked) -> str:
@@ -67,19 +70,24 @@ class _Rank(Task[_Asked]):
         return np.frombuffer(result, "<f4").astype(np.float64)
 
 
-def phrase_and_glosses(finder: Finder, question: Question) -> Steps[tuple[str, tuple[str, ...]]]:
+def phrase_and_glosses(finder: Finder, question: Question, context: Context) -> tuple[str, tuple[str, ...]]:
     """The heaviest English reading, and the definitions of the target word in its own language."""
-    (senses,) = yield from finder.senses(question._replace(readings=(question.source.unchanged(),)))
+    (senses,) = finder.senses(question._replace(readings=(question.source.unchanged(),)), context)
     own = [one for one in senses if one.is_of(question.target or question.phrase)] or senses
     return leading(question.readings, 1)[0].text, tuple(dict.fromkeys(one.sense.definition for one in own))
 
 
-class Fcll:
+class Fcll(Scorer):
     uses_encoder = False
 
-    def __init__(self, folder: Path, towers: Model, seen: frozenset[str], seen_pictures: Path | None) -> None:
-        self.seen_pictures = seen_pictures
-        self._heads, self.models, self.seen = folder / HEADS_FILE, [towers], seen
+    def __init__(self, checkpoint: Checkpoint, home: Path) -> None:
+        weights = checkpoint.weights(home)
+        trained = Model(str(weights / TOWERS_FOLDER), local=True)
+        self._heads, self.models = (
+            weights / HEADS_FILE,
+            [checkpoint.base[0].tower(home).model if checkpoint.base else trained],
+        )
+        self.seen, self.seen_pictures = checkpoint.seen, checkpoint.seen_pictures(home)
 
     def start(self, setup: Setup) -> None:
         snapshot, self._finder = setup.snapshot(self.models[0]), Finder.create(setup.cache)
@@ -93,11 +101,8 @@ class Fcll:
         self._task = _Rank("fcll", identity, snapshot.folder, self._heads)
         self.fingerprint = digest([snapshot.revision, heads, self._finder.fingerprint], 12)
 
-    def needs(self, question: Question) -> Needs:
-        yield from phrase_and_glosses(self._finder, question)
-
     def score(self, question: Question, context: Context) -> Vectors:
-        phrase, glosses = context.follow(phrase_and_glosses(self._finder, question))
+        phrase, glosses = phrase_and_glosses(self._finder, question, context)
         context.count("fcll found senses for", bool(glosses))
         scores: list[Vectors] = context.results(
             Work(self._task, [_Asked(phrase, glosses, tuple(map(context.content, question.pictures)))])

@@ -10,14 +10,15 @@ from pydantic import Field
 
 from harness.common.errors import BadInput
 from harness.common.text import Text, digest
+from harness.common.vectors import Vectors
 from harness.methods.context import Context
 from harness.methods.options import Share, Temperature
 from harness.methods.plain import soft_maximum
-from harness.methods.protocol import Needs, Query, Question, Setup, Vectors
+from harness.methods.protocol import Needs, Query, Question, Setup, Step
 from harness.methods.senses.choosing import chooser_for
-from harness.methods.senses.finding import Candidate, Finder, Steps
+from harness.methods.senses.finding import Candidate, Finder
 from harness.methods.senses.glossary import read_glossary
-from harness.models.tuning import Tuned
+from harness.models.tuning import seen_in_tuning
 
 
 class _Senses(NamedTuple):
@@ -31,7 +32,7 @@ class _Senses(NamedTuple):
 
 
 @dataclass
-class Gloss(Tuned):
+class Gloss(Step):
     """Adds the dictionary senses of the phrase's words. FILE is a glossary of your own, or a ZIM file."""
 
     file: Path | None = None
@@ -47,6 +48,7 @@ class Gloss(Tuned):
     stage = 20
 
     def __post_init__(self) -> None:
+        self.seen = seen_in_tuning()
         self._zim = self.file if self.file and self.file.suffix == ".zim" else None
         if self._zim and not self._zim.is_file():
             raise BadInput(f"{self._zim} does not exist")
@@ -58,13 +60,12 @@ class Gloss(Tuned):
         self._finder = Finder.create(setup.cache, self._glossary, self._zim)
         self.fingerprint = digest([self._finder.fingerprint, self._chooser.start(setup)], 12)
 
-    def needs(self, question: Question) -> Needs:
-        for senses in dict.fromkeys((yield from self._candidates(question))):
+    def needs(self, question: Question, context: Context) -> Needs:
+        for senses in dict.fromkeys(self._candidates(question, context)):
             yield from (text for one in senses for text in (one.sense.gloss, one.named) if text)
 
     def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
-        corrections = tuple(map(id, context.corrections))
-        each = context.remember(("gloss", self.fingerprint, corrections), lambda: self._matched(question, context))
+        each = context.remember(("gloss", self.fingerprint), lambda: self._matched(question, context))
         by_reading, refined, leaning = dict(zip(question.readings, each, strict=True)), [], {}
         for query in queries:
             if (senses := by_reading.get(query.reading)) is None:
@@ -83,12 +84,11 @@ class Gloss(Tuned):
             )
         return refined
 
-    def _candidates(self, question: Question) -> Steps[list[tuple[Candidate, ...]]]:
-        found = yield from self._finder.senses(question)
-        return (yield from self._chooser.choose(question, found))
+    def _candidates(self, question: Question, context: Context) -> list[tuple[Candidate, ...]]:
+        return self._chooser.choose(question, context, self._finder.senses(question, context))
 
     def _matched(self, question: Question, context: Context) -> list[_Senses | None]:
-        found = context.follow(self._candidates(question))
+        found = self._candidates(question, context)
         context.count("gloss found senses for", any(found))
         if self.file:
             context.count(f"gloss's {self.file.name} has senses for", any(c.from_user for own in found for c in own))

@@ -20,7 +20,6 @@ from harness.methods.context import Context
 from harness.methods.options import Count, Share
 from harness.methods.picture_queries import PictureQuery, PictureQueryStep
 from harness.methods.protocol import Question, Setup, Work, leading
-from harness.methods.senses.finding import Steps
 from harness.pictures.picture import Picture, kept
 
 
@@ -32,6 +31,7 @@ class _Draw(Task[tuple[str, int]]):
     home: Path
 
     kind = "drawings"
+    version = 1
     cpu_batch = gpu_batch = 1
 
     def key(self, value: tuple[str, int]) -> str:
@@ -98,16 +98,15 @@ class Imagine(PictureQueryStep):
         self._task = _Draw(self.models[0].location, identity, snapshot.folder, setup.precision, settings, home)
         self.fingerprint = self._task.name
 
-    def picture_queries(self, question: Question) -> Steps[list[PictureQuery]]:
+    def picture_queries(self, question: Question, context: Context) -> list[PictureQuery]:
         readings = leading(question.readings, self.readings)
         inputs = [(reading.text, number) for reading in readings for number in range(self.count)]
-        drawn = list(zip(inputs, (yield Work(self._task, inputs)), strict=True))
-        total = sum(reading.weight for reading in readings)
-        picture_queries = [
-            PictureQuery(r.weight / total, {p: text for (text, _), p in drawn if p and text == r.text})
-            for r in readings
-        ]
-        return [found_for for found_for in picture_queries if found_for.pictures]
+        drawn = dict(zip(inputs, context.results(Work(self._task, inputs)), strict=True))
+        total, found = sum(reading.weight for reading in readings), []
+        for reading in readings:
+            if pictures := [picture for (text, _), picture in drawn.items() if picture and text == reading.text]:
+                found.append(PictureQuery(reading.weight / total, dict.fromkeys(pictures, reading.text)))
+        return found
 
     def remark(self, question: Question, context: Context, pictures: Mapping[Picture, str]) -> None:
         context.count("imagine drew pictures for", bool(pictures))

@@ -28,6 +28,7 @@ class Judge(Task[Look]):
     side: int
 
     kind = "judgements"
+    version = 1
 
     def key(self, value: Look) -> str:
         return f"{self.side}|{value[1].digest}|{value[0]}"

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.methods.context import Context
-from harness.methods.protocol import Needs, Query, Question
-from harness.methods.senses.finding import Steps
+from harness.methods.protocol import Needs, Query, Question, Step
 from harness.pictures.picture import Picture
 from harness.runs.ranking import z_scores
 
@@ -20,34 +19,32 @@ class PictureQuery(NamedTuple):
     pictures: Mapping[Picture, str]
 
 
-class PictureQueryStep(ABC):
+class PictureQueryStep(Step, ABC):
     share: float
     stage = 30
 
     @abstractmethod
-    def picture_queries(self, question: Question) -> Steps[list[PictureQuery]]:
+    def picture_queries(self, question: Question, context: Context) -> list[PictureQuery]:
         """Only those that have pictures."""
 
     @abstractmethod
     def remark(self, question: Question, context: Context, pictures: Mapping[Picture, str]) -> None: ...
 
-    def needs(self, question: Question) -> Needs:
-        for found_for in (yield from self.picture_queries(question)):
-            yield from found_for.pictures
+    def needs(self, question: Question, context: Context) -> Needs:
+        for one in self.picture_queries(question, context):
+            yield from one.pictures
 
     def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
-        picture_queries = context.follow(self.picture_queries(question))
+        found = self.picture_queries(question, context)
         self.remark(
             question,
             context,
-            {picture: text for found_for in picture_queries for picture, text in found_for.pictures.items()},
+            {picture: text for one in found for picture, text in one.pictures.items()},
         )
-        if not picture_queries:
+        if not found:
             return queries
-        nearest = np.array(
-            [(context.pictures(found_for.pictures) @ context.pictures().T).max(axis=0) for found_for in picture_queries]
-        )
-        weights = np.array([found_for.weight for found_for in picture_queries])
+        nearest = np.array([(context.pictures(one.pictures) @ context.pictures().T).max(axis=0) for one in found])
+        weights = np.array([one.weight for one in found])
         weights /= max(1, weights.sum())
         # Pictures lie much nearer to each other than to texts, so their cosines are brought to the texts' scale.
         pooled = sum(query.weight * query.scores for query in queries)

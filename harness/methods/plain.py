@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from harness.common.vectors import Vectors
 from harness.methods.context import Context
 from harness.methods.options import Temperature
-from harness.methods.protocol import Method, Needs, Query, Question, Vectors
+from harness.methods.protocol import Needs, Query, Question, Scorer
 from harness.models.tuning import seen_in_tuning
 from translators import Reading
 
@@ -21,45 +22,29 @@ def soft_maximum(scores: Vectors, weights: Vectors, temperature: float) -> Vecto
 
 
 @dataclass(kw_only=True)
-class Plain:
+class Plain(Scorer):
     """The readings' cosines, pooled."""
 
     pool: Annotated[Literal["mean", "max", "lse"], "mean, max or lse (a soft maximum); any method takes it"] = "mean"
     temperature: Annotated[Temperature, "of lse"] = 0.04
 
     def __post_init__(self) -> None:
-        self.steps: Sequence[Method] = ()
+        if self.pool == "lse":
+            self.seen = seen_in_tuning()
 
-    @property
-    def seen(self) -> frozenset[str]:
-        return seen_in_tuning() if self.pool == "lse" else frozenset()
-
-    def needs(self, question: Question) -> Needs:
+    def needs(self, question: Question, context: Context) -> Needs:
         yield from question.readings
 
     def score(self, question: Question, context: Context) -> Vectors:
-        if self.steps:
-            queries = self._queries(question, context)
-            scores, weights = np.array([q.scores for q in queries]), np.array([q.weight for q in queries])
-        else:
-            scores, weights = context.remember("plain", lambda: _cosines(question.readings, context))
+        readings = question.readings
+        unrefined = context.remember("plain", lambda: queries_of(readings, context.texts(readings), context))
+        queries = context.refined(unrefined)
+        scores, weights = np.array([q.scores for q in queries]), np.array([q.weight for q in queries])
         if len(scores) == 1:
             return np.asarray(scores[0])
         if self.pool == "max":
             return np.asarray(scores.max(axis=0))
         return weights @ scores if self.pool == "mean" else soft_maximum(scores, weights, self.temperature)
-
-    def _queries(self, question: Question, context: Context) -> list[Query]:
-        context.corrections = tuple(step for step in self.steps if hasattr(step, "correct"))
-        queries = queries_of(question.readings, context.texts(question.readings), context)
-        for step in self.steps:
-            if hasattr(step, "refine"):
-                queries = step.refine(question, context, queries)
-        return queries
-
-
-def _cosines(readings: Sequence[Reading], context: Context) -> tuple[Vectors, Vectors]:
-    return context.cosines(readings), np.array([reading.weight for reading in readings])
 
 
 def queries_of(readings: Sequence[Reading], vectors: Vectors, context: Context) -> list[Query]:

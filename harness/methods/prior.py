@@ -8,17 +8,18 @@ import numpy as np
 
 from harness.benchmarks.readers.text_lists import read_text_lists
 from harness.common.text import Text, digest
+from harness.common.vectors import Vectors, unit
 from harness.methods.context import Context
 from harness.methods.options import Share, Temperature
 from harness.methods.plain import soft_maximum
-from harness.methods.protocol import Match, Question, Vectors, unit
-from harness.models.tuning import Tuned
+from harness.methods.protocol import Match, Question, Step
+from harness.models.tuning import seen_in_tuning
 
 _BUILT_IN = Path(__file__).parents[1] / "data" / "bank.tsv"
 
 
 @dataclass
-class Prior(Tuned):
+class Prior(Step):
     """Takes off what a language adds to all its texts, and how well a picture matches any text."""
 
     file: Path | None = None
@@ -28,6 +29,7 @@ class Prior(Tuned):
     temperature: Annotated[Temperature, "of that soft maximum"] = 0.02
 
     def __post_init__(self) -> None:
+        self.seen = seen_in_tuning()
         self._banks = read_text_lists(_BUILT_IN) | (read_text_lists(self.file) if self.file else {})
         self.fingerprint = digest(self._banks, 8)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from harness.benchmarks.readers.text_lists import read_text_lists
 from harness.common.text import Text, digest
+from harness.common.vectors import unit
 from harness.methods.context import Context
 from harness.methods.plain import queries_of
-from harness.methods.protocol import Needs, Query, Question, unit
-from harness.models.tuning import Tuned
+from harness.methods.protocol import Needs, Query, Question, Step
+from harness.models.tuning import seen_in_tuning
 from translators import Reading
 
 _BUILT_IN = {
@@ -24,7 +25,7 @@ _BUILT_IN = {
 
 
 @dataclass
-class Prompts(Tuned):
+class Prompts(Step):
     """Averages each reading over templates such as 'a photo of {}.'"""
 
     file: Path | None = None
@@ -32,11 +33,12 @@ class Prompts(Tuned):
     stage = 10
 
     def __post_init__(self) -> None:
+        self.seen = seen_in_tuning()
         own = read_text_lists(self.file, marker="{}") if self.file else {}
         self._templates = _BUILT_IN | own
         self.fingerprint = digest(self._templates, 8)
 
-    def needs(self, question: Question) -> Needs:
+    def needs(self, question: Question, context: Context) -> Needs:
         for reading in question.readings:
             yield from self._prompted(reading)
 

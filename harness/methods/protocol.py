@@ -1,14 +1,14 @@
 """What a method is given, and what it may define. The built-in ones have nothing more."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NewType, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, NewType
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from harness.common.text import Text
+from harness.common.vectors import Vectors
 from harness.compute.model_files import Model, Snapshot
 from harness.compute.task import Task
 from harness.pictures.picture import Picture
@@ -17,13 +17,8 @@ from translators import ENGLISH, Phrase, Reading
 if TYPE_CHECKING:
     from harness.methods.context import Context
 
-Vectors = NDArray[np.float64]
 Handle = NewType("Handle", str)
 """The digest of a picture's bytes."""
-
-
-def unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)).clip(1e-12))
 
 
 class Question(NamedTuple):
@@ -57,9 +52,8 @@ class Work(NamedTuple):
     inputs: Sequence[Any]
 
 
-Need = Text | Reading | Picture | Work
-Needs = Generator[Need, Any, None]
-"""Yielding a `Work` returns its results."""
+Need = Text | Reading | str | Picture | Work
+Needs = Iterable[Need]
 
 
 class Match(NamedTuple):
@@ -87,36 +81,73 @@ class Setup:
     """Finds a model's files, and downloads them if need be."""
 
 
-class Scorer(Protocol):
+class Method:
+    """What the runner may ask of any method, with its defaults. A constructor's keywords are the method's options."""
+
+    fingerprint: str | None = None
+    """What decides its scores besides its options. It is read after `start`."""
+    repeatable: bool = True
+    """False if the same inputs may give other scores. Their digest then joins the signature."""
+    seen: Collection[str] = frozenset()
+    """The `phrase_mark` of each phrase that it was trained or tuned on."""
+    seen_pictures: Path | None = None
+    """A checkpoint's sketches of the pictures that it was trained on."""
+    models: Sequence[Model] = ()
+    """Those that it will download."""
+    cells: Sequence[tuple[str, str, str]] = ()
+    """The translator, encoder and method of each cell whose scores it takes, through `context.cell`."""
+    uses_encoder: bool = True
+    """False if it brings its own model, and so gives one row for all of -e."""
+    uses_readings: bool = True
+    """False if it gives one row for all of -t."""
+
+    def start(self, setup: Setup) -> None:
+        """Called once, before any question."""
+
+    def needs(self, question: Question, context: "Context") -> Needs:
+        """A hint at what it will ask for, so that no model is loaded twice. This context has results and no vectors."""
+        return ()
+
+    def needs_in(self, language: str) -> Needs:
+        """The same, for texts that it needs once for each language."""
+        return ()
+
+
+class Scorer(Method):
+    """Scores the candidates by itself."""
+
     def score(self, question: Question, context: "Context") -> ArrayLike:
         """A score for each of `question.pictures`; higher is better."""
+        raise NotImplementedError
 
 
-class Step(Protocol):
-    """Changes the plain method from within. One of the two is enough."""
+class Step(Method):
+    """Changes the plain method from within. It defines `refine`, `correct` or both."""
 
-    def refine(self, question: Question, context: "Context", queries: list[Query]) -> list[Query]: ...
+    stage: float = 50
+    """Steps run from the lowest to the highest."""
+
+    def refine(self, question: Question, context: "Context", queries: list[Query]) -> list[Query]:
+        """Changes the readings' scores before they are pooled."""
+        return queries
 
     def correct(self, question: Question, context: "Context", match: Match) -> Match:
         """Applies to all that goes through `context.match`, for any step."""
+        return match
 
 
-class Wrapper(Protocol):
+class Wrapper(Method):
+    """Takes the finished scores of the methods beside it, after any ensemble of encoders."""
+
     def rescore(self, question: Question, context: "Context", scores: Vectors) -> ArrayLike:
-        """Takes the finished scores of the methods beside it, after any ensemble of encoders."""
+        """A new score for each of `question.pictures`."""
+        raise NotImplementedError
 
 
-Method = Any
-"""A Scorer, a Step or a Wrapper. Its constructor's keywords are its options. It may also have:
+class Steps:
+    """The steps that go with the plain method, in their order."""
 
-needs(question)  what it will ask the context for, so that each model loads once
-needs_in(lang)   texts that it needs once for each language of the texts beside it
-start(setup)     called once before any question
-models           the models that it will download
-fingerprint      what decides its scores besides its options; read after `start`
-seen             marks of the phrases that it was tuned on
-stage            steps run in this order; the default is 50
-cells            names of translator, encoder and method, for `context.cell`; they replace -t and -e
-uses_encoder     False if it brings its own model, and so gives one row for all of -e; so too uses_readings and -t
-repeatable       False if the same inputs may give other scores; their digest then joins the signature
-"""
+    def __init__(self, steps: Sequence[Step] = ()) -> None:
+        self.all = steps
+        self.correcting = [step for step in steps if getattr(step.correct, "__func__", None) is not Step.correct]
+        self.corrections_key = tuple(map(id, self.correcting))

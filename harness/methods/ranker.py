@@ -1,6 +1,6 @@
 """A learned ranking of candidates from the scores of other cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,10 @@ from pydantic import BaseModel
 
 from harness.common.errors import BadInput, explained
 from harness.common.text import digest
+from harness.common.vectors import Vectors
 from harness.methods.context import Context
-from harness.methods.protocol import Question, Setup, Vectors
+from harness.methods.protocol import Question, Scorer, Setup
+from harness.models.checkpoint import Checkpoint
 from harness.runs.ranking import z_scores
 
 FILE, TREES_FILE = "ranker.json", "trees.txt"
@@ -44,17 +46,18 @@ class Design(BaseModel):
         return np.asarray(blend(rows, self.weights) + added)
 
 
-class Ranker:
-    def __init__(self, folder: Path, seen: frozenset[str]) -> None:
+class Ranker(Scorer):
+    uses_encoder = uses_readings = False
+
+    def __init__(self, checkpoint: Checkpoint, home: Path) -> None:
+        self.home, folder = home, checkpoint.weights(home)
         with explained(BadInput, f"{folder} is damaged"):
             self.design = Design.model_validate_json((folder / FILE).read_bytes())
             self._trees = (folder / TREES_FILE).read_text(encoding="utf-8")
             # LightGBM aborts the whole process on some damaged files.
             if digest(self._trees) != self.design.checksum:
                 raise ValueError(f"the checksum of {TREES_FILE} is wrong")
-        self.cells, self.seen = self.design.cells, seen
-        self.checkpoint = folder.parent
-        self.names: Mapping[str, Any] = {}
+        self.cells, self.seen = self.design.cells, checkpoint.seen
         self.fingerprint = digest(self.design.model_dump(exclude={"cells", "names"}), 12)
 
     def start(self, setup: Setup) -> None:

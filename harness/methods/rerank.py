@@ -7,19 +7,20 @@ import numpy as np
 from pydantic import Field
 
 from harness.common.errors import BadInput, Failure
+from harness.common.vectors import Vectors
 from harness.compute.model_files import Model
 from harness.compute.servers import Server
 from harness.compute.task import versions
 from harness.methods.context import Context
 from harness.methods.judging import Judge, LocalJudge, ServedJudge
 from harness.methods.options import Count, Share
-from harness.methods.protocol import Question, Setup, Vectors, Work, leading
+from harness.methods.protocol import Question, Setup, Work, Wrapper, leading
 from harness.pictures.picture import DECODING_VERSION
 from harness.runs.ranking import z_scores
 
 
 @dataclass
-class Rerank:
+class Rerank(Wrapper):
     """Has the vision-language model MODEL judge the best candidates of the methods beside it, each alone."""
 
     model: str
@@ -39,7 +40,7 @@ class Rerank:
         self.repeatable = not self.url
 
     def start(self, setup: Setup) -> None:
-        identity: dict[str, object] = {"decoding": DECODING_VERSION, "recipe": 1}
+        identity: dict[str, object] = {"decoding": DECODING_VERSION}
         if self._server:
             identity |= {"url": self.url, "model": self.model, "served": self._server.served(setup.cache)}
             self._judge: Judge = ServedJudge(self.model, identity, self.side, self._server)

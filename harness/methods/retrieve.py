@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from harness.common.errors import BadInput
 from harness.common.text import digest
@@ -13,11 +13,12 @@ from harness.methods.context import Context
 from harness.methods.options import Count, Share
 from harness.methods.picture_queries import PictureQuery, PictureQueryStep
 from harness.methods.protocol import Question, Setup, Work
-from harness.methods.senses.finding import Candidate, Finder, Steps
+from harness.methods.senses.finding import Candidate, Finder
 from harness.methods.senses.sense import content_words
-from harness.models.tuning import Tuned
+from harness.models.tuning import seen_in_tuning
 from harness.pictures.copies import Sketches, copy_pairs
 from harness.pictures.picture import Picture
+from harness.retrieval.collection import CaptionedKey
 from harness.retrieval.index import terms
 from harness.retrieval.search import CaptionSource, SearchRequest
 from translators import ENGLISH, Reading
@@ -26,8 +27,17 @@ from translators import ENGLISH, Reading
 _SPARE = 4
 
 
+class _Wanted(NamedTuple):
+    """A reading or a sense to find pictures of."""
+
+    weight: float
+    names: Sequence[str]
+    helpful: str = ""
+    """Words that tell it apart from its namesakes."""
+
+
 @dataclass
-class Retrieve(PictureQueryStep, Tuned):
+class Retrieve(PictureQueryStep):
     """Adds each candidate's similarity to pictures found in SOURCE: a captioned collection, or a ZIM file."""
 
     source: str
@@ -37,6 +47,7 @@ class Retrieve(PictureQueryStep, Tuned):
     by: Annotated[Literal["senses", "words"], "senses; or words: the reading, else its target word alone"] = "senses"
 
     def __post_init__(self) -> None:
+        self.seen = seen_in_tuning()
         path = Path(self.source).expanduser()
         if not path.exists() and (path.suffix in (".zim", ".parquet") or path.parent.exists() or path.is_absolute()):
             raise BadInput(f"{path} does not exist")
@@ -46,46 +57,53 @@ class Retrieve(PictureQueryStep, Tuned):
         self._finder = Finder.create(setup.cache)
         self.fingerprint = digest([self._captions.search.name, self._finder.fingerprint], 12)
 
-    def picture_queries(self, question: Question) -> Steps[list[PictureQuery]]:
-        readings = [r for r in question.readings if self._captions.language in (None, r.language)]
-        if self._captions.language == question.language and not readings:
+    def picture_queries(self, question: Question, context: Context) -> list[PictureQuery]:
+        wanted = self._wanted(question, context)
+        count = self.top if self._captions.language else self.top * _SPARE
+        requests = {
+            (name, one.helpful): SearchRequest(" ".join(content_words(name)), one.helpful, count)
+            for one in wanted
+            for name in one.names
+        }
+        hits = self._hits(list(requests.values()), context)
+        found = []
+        for one in wanted:
+            # The first name that finds anything counts.
+            if best := next(filter(None, (hits[requests[name, one.helpful]] for name in one.names)), None):
+                found.append(PictureQuery(one.weight, {self._captions.picture(key): text for key, text in best}))
+        return found
+
+    def _wanted(self, question: Question, context: Context) -> list[_Wanted]:
+        language = self._captions.language
+        readings = [reading for reading in question.readings if language in (None, reading.language)]
+        if language == question.language and not readings:
             readings = [question.source.unchanged()]
-        wanted = [(r.weight, [r.text, *[r.target] * (self.by == "words" and bool(r.target))], "") for r in readings]
-        if self.by == "senses" and self._captions.language in (None, ENGLISH):
-            found = yield from self._finder.senses(question)
-            # Of a long name that is no entry, the dictionary has only the head, and any dog is no Pyrenean dog.
-            is_name = question.target in (None, question.phrase)
-            found = [
-                tuple(c for c in own if not (is_name and c.named and c.named.text != c.named.target)) for own in found
-            ]
-            wanted += _of_senses(question.readings, found)
-        picture_queries = []
-        for weight, names, helpful in wanted:
-            if pictures := (yield from self._first_found([str(name) for name in names], helpful)):
-                picture_queries.append(PictureQuery(weight, pictures))
-        return picture_queries
-
-    def _first_found(self, names: Sequence[str], helpful: str) -> Steps[dict[Picture, str]]:
-        is_zim = bool(self._captions.language)
-        requests = [
-            SearchRequest(" ".join(content_words(name)), helpful, self.top * (1 if is_zim else _SPARE))
-            for name in names
+        wanted = [
+            _Wanted(r.weight, [r.text, r.target] if self.by == "words" and r.target else [r.text]) for r in readings
         ]
-        for request, hits in zip(requests, (yield Work(self._captions.search, requests)), strict=True):
-            if self.by == "senses":
-                hits = yield from self._about(request.required, hits)
-            if hits := hits if is_zim else hits[: self.top]:
-                return {self._captions.picture(key): caption for key, caption in hits}
-        return {}
+        if self.by == "senses" and language in (None, ENGLISH):
+            found = self._finder.senses(question, context)
+            if question.target in (None, question.phrase):
+                # Of a long name that is no entry, the dictionary has only the head, and any dog is no Pyrenean dog.
+                found = [tuple(c for c in own if not c.named or c.named.text == c.named.target) for own in found]
+            wanted += _of_senses(question.readings, found)
+        return wanted
 
-    def _about(self, name: str, hits: Sequence[tuple[str, str]]) -> Steps[list[tuple[str, str]]]:
-        """Not where the name is only part of another: a sea lion is no lion. An article must have it in its title."""
+    def _hits(self, requests: Sequence[SearchRequest], context: Context) -> dict[SearchRequest, list[CaptionedKey]]:
+        """By senses, not where the name is only part of another: a sea lion is no lion."""
+        hits = dict(zip(requests, context.results(Work(self._captions.search, requests)), strict=True))
         if self._captions.language:
-            return [hit for hit in hits if not set(terms(name)).isdisjoint(terms(hit[1]))]
-        longer = [list(_with_a_neighbour(name, caption)) for _, caption in hits]
-        words = list(chain(*longer))
-        is_entry = dict(zip(words, (yield Work(self._finder.wordnet, words)), strict=True))
-        return [hit for hit, own in zip(hits, longer, strict=True) if not any(map(is_entry.get, own))]
+            # An article must have the name in its title.
+            return {
+                request: [hit for hit in own if self.by == "words" or set(terms(request.required)) & set(terms(hit[1]))]
+                for request, own in hits.items()
+            }
+        if self.by == "senses":
+            longer = {(r, hit): list(_with_a_neighbour(r.required, hit[1])) for r, own in hits.items() for hit in own}
+            names = list(chain(*longer.values()))
+            is_entry = dict(zip(names, context.results(Work(self._finder.wordnet, names)), strict=True))
+            hits = {r: [hit for hit in own if not any(map(is_entry.get, longer[r, hit]))] for r, own in hits.items()}
+        return {request: own[: self.top] for request, own in hits.items()}
 
     def remark(self, question: Question, context: Context, pictures: Mapping[Picture, str]) -> None:
         context.count("retrieve found pictures for", bool(pictures))
@@ -98,10 +116,8 @@ class Retrieve(PictureQueryStep, Tuned):
                 context.show(caption[:200], picture, copy=any(found == number for found, _ in pairs))
 
 
-def _of_senses(
-    readings: Sequence[Reading], found: Sequence[Sequence[Candidate]]
-) -> Iterator[tuple[float, list[str | None], str]]:
-    """Each sense that the reading can be taken to mean, with its weight, its names, and words that tell it apart."""
+def _of_senses(readings: Sequence[Reading], found: Sequence[Sequence[Candidate]]) -> Iterator[_Wanted]:
+    """Each sense that the reading can be taken to mean."""
     weights: dict[Candidate, float] = {}
     for reading, senses in zip(readings, found, strict=True):
         own = [one for one in senses if one.is_of(reading.target or reading.text)]
@@ -111,7 +127,7 @@ def _of_senses(
         for one, share in shares.items():
             weights[one] = weights.get(one, 0) + reading.weight * share / sum(shares.values())
     for one, weight in weights.items():
-        yield weight, [*one.sense.names.split(", ")], (one.named.text if one.named else one.sense.near_names)
+        yield _Wanted(weight, one.sense.names.split(", "), one.named.text if one.named else one.sense.near_names)
 
 
 def _with_a_neighbour(name: str, caption: str) -> Iterator[str]:

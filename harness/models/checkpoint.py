@@ -14,9 +14,7 @@ from harness.common.console import say
 from harness.common.errors import BadInput, describe
 from harness.common.files import write_text
 from harness.compute.model_files import Model
-from harness.methods.protocol import Method
 from harness.models.encoding.towers import DualEncoder, Tower
-from harness.names.paths import anchored_aliases, from_tables
 
 FORMAT_VERSION = 2
 FILE = "checkpoint.json"
@@ -112,14 +110,6 @@ class Checkpoint(BaseModel):
         return replace(_ENCODERS[self.recipe](self, folder), seen=self.seen, seen_pictures=self.seen_pictures(folder))
 
 
-def learned(dir: Path) -> Method:
-    """A ranker or an FCLL network from `vwsd train`."""
-    checkpoint = Checkpoint.read(dir)
-    if checkpoint.recipe not in _METHODS:
-        raise BadInput(f"{dir} holds an encoder, not a method; use it as -e trained:{dir}")
-    return _METHODS[checkpoint.recipe](checkpoint, dir)
-
-
 def _adapted(checkpoint: Checkpoint, folder: Path) -> DualEncoder:
     texts, pictures = (base.tower(folder) for base in checkpoint.base)
     return DualEncoder(texts, pictures, checkpoint.weights(folder) / ADAPTER_FILE)
@@ -130,28 +120,9 @@ def _whole(family: str, checkpoint: Checkpoint, folder: Path) -> DualEncoder:
     return DualEncoder(tower, tower)
 
 
-def _ranker(checkpoint: Checkpoint, folder: Path) -> Method:
-    from harness.methods.ranker import Ranker
-
-    ranker = Ranker(checkpoint.weights(folder), checkpoint.seen)
-    ranker.names = anchored_aliases((), from_tables(ranker.design.names), folder)
-    return ranker
-
-
-def _fcll(checkpoint: Checkpoint, folder: Path) -> Method:
-    from harness.methods.fcll import Fcll
-
-    weights = checkpoint.weights(folder)
-    towers = (
-        checkpoint.base[0].tower(folder).model if checkpoint.base else Model(str(weights / TOWERS_FOLDER), local=True)
-    )
-    return Fcll(weights, towers, checkpoint.seen, checkpoint.seen_pictures(folder))
-
-
-# What each recipe's checkpoint becomes.
+# The recipes that train an encoder. The others' methods are in methods/learned.py.
 _ENCODERS: dict[str, Callable[[Checkpoint, Path], DualEncoder]] = {
     "adapter": _adapted,
     "finetune": partial(_whole, "hf"),
     "ctim": partial(_whole, "ctim"),
 }
-_METHODS = {"ranker": _ranker, "fcll": _fcll}

@@ -9,11 +9,3 @@ FILE = Path(__file__).parents[1] / "data" / "tuned.txt"
 @cache
 def seen_in_tuning() -> frozenset[str]:
     return frozenset(FILE.read_text(encoding="ascii").split())
-
-
-class Tuned:
-    """For a method whose defaults were chosen on those phrases."""
-
-    @property
-    def seen(self) -> frozenset[str]:
-        return seen_in_tuning()

@@ -44,7 +44,9 @@ class Encoders(Registry[PerLanguageEncoder, Ensemble]):
         }
 
     def adopt(self, plugin: Plugin) -> PerLanguageEncoder:
-        towers = PluginTowers(plugin)
+        plugin.require("encoder", "embed_texts")
+        plugin.require("encoder", "embed_pictures")
+        towers = PluginTowers(plugin.thing, plugin.name, plugin.signature, plugin.versioned)
         return _everywhere(DualEncoder(towers, towers))
 
     def join(self, parts: Ensemble) -> Ensemble:

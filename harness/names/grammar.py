@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -118,10 +118,3 @@ def sweep_all(values: Iterable[str]) -> list[str]:
 def check_row_count(count: int) -> None:
     if count > MAX_ROWS:
         raise BadInput(f"these names make {count:,} rows or more, past the limit of {MAX_ROWS:,}")
-
-
-def weighted_sum(signatures: Sequence[str], weights: Sequence[float], ordered: bool = False) -> str:
-    """For a signature. Equal weights are not shown, and the order only where it decides something."""
-    shares = [f"{weight / sum(weights):.12g}*" if len(set(weights)) > 1 else "" for weight in weights]
-    terms = [share + signature for share, signature in zip(shares, signatures, strict=True)]
-    return "+".join(terms if ordered else sorted(terms))

@@ -1,6 +1,5 @@
 """The names on the method axis."""
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from pkgutil import resolve_name
@@ -8,16 +7,17 @@ from pkgutil import resolve_name
 from harness.common.errors import BadInput
 from harness.common.text import digest
 from harness.methods.catalogue import ALIASES, METHODS
+from harness.methods.protocol import Scorer, Step, Wrapper
 from harness.names import grammar
 from harness.names.grammar import Aliases, Part
 from harness.names.options import Factory, arguments_for, options_of
 from harness.names.pipeline import MethodInstance, Pipeline, ScorerChain
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
+from harness.names.user_methods import as_method
 
 # A second mention of these adds to the first, as in best+gloss:FILE.
 _ONCE = ("plain", "prompts", "gloss", "prior")
-_HOOKS = ("score", "refine", "correct", "rescore")
 
 
 def factory_of(name: str) -> Factory:
@@ -48,12 +48,12 @@ class Methods(Registry[MethodInstance, Pipeline]):
         return MethodInstance(factory(*arguments, **keywords), part.name, settings, changed)
 
     def adopt(self, plugin: Plugin) -> MethodInstance:
-        plugin.require("method", *_HOOKS)
+        method = as_method(plugin)
         if plugin.versioned and is_dataclass(plugin.thing) and not plugin.settings:
             # One fingerprint may serve every setting of the class.
             values = [getattr(plugin.thing, field.name) for field in fields(plugin.thing) if field.init]
             plugin = replace(plugin, settings=f",settings={digest(repr(values), 8)}")
-        return MethodInstance(plugin.thing, plugin.name, plugin=plugin)
+        return MethodInstance(method, plugin.name, plugin=plugin)
 
     def build(self, value: str) -> Pipeline:
         parts: list[tuple[Part, float]] = []
@@ -65,32 +65,33 @@ class Methods(Registry[MethodInstance, Pipeline]):
         return self.join(self.members(parts, value))
 
     def _is_step(self, part: Part) -> bool:
-        return not hasattr(self._one(part.without("pool")).method, "score")
+        return not isinstance(self._one(part.without("pool")).method, Scorer)
 
     def join(self, parts: Sequence[tuple[MethodInstance, float]]) -> Pipeline:
         weights = dict(parts)
         plain = next((member for member in weights if member.name == "plain" and not member.plugin), None)
-        scorers = [member for member in weights if hasattr(member.method, "score") and member is not plain]
-        wrappers = [member for member in weights if hasattr(member.method, "rescore") and member not in scorers]
+        scorers = [member for member in weights if isinstance(member.method, Scorer) and member is not plain]
+        wrappers = [member for member in weights if isinstance(member.method, Wrapper)]
         steps = [member for member in weights if member not in (plain, *scorers, *wrappers)]
         chains = {self._chain(member): weights[member] for member in scorers}
         if plain or steps or not scorers:
             own_weights = {weights[member] for member in (plain, *steps) if member} - {1}
             if len(own_weights) > bool(scorers):
                 raise BadInput("weight= weighs methods that score by themselves, and steps count as one; use share=")
-            steps.sort(key=lambda member: (getattr(member.method, "stage", 50), member.name * (not member.plugin)))
+            steps.sort(key=_place_among_steps)
             chains = {self._chain(plain or self._one(Part("plain")), *steps): max(own_weights, default=1)} | chains
         if weighted := [member.name for member in wrappers if weights[member] != 1]:
             raise BadInput(f"{weighted[0]} takes finished scores, and no weight=")
         return Pipeline(list(chains), list(chains.values()), list(map(self._chain, wrappers)))
 
     def _chain(self, first: MethodInstance, *steps: MethodInstance) -> ScorerChain:
-        if (members := (first, *steps)) not in self._chains:
-            method = copy.copy(first.method) if steps else first.method
-            if steps:
-                method.steps = [step.method for step in steps]
-            self._chains[members] = ScorerChain(method, members)
-        return self._chains[members]
+        return self._chains.setdefault((first, *steps), ScorerChain((first, *steps)))
+
+
+def _place_among_steps(member: MethodInstance) -> tuple[float, str]:
+    """Within one stage, the user's own come first, as they were written."""
+    assert isinstance(member.method, Step)
+    return member.method.stage, "" if member.plugin else member.name
 
 
 def _add(parts: list[tuple[Part, float]], part: Part, weight: float, value: str) -> None:

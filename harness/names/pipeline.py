@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from harness.common.text import digest
+from harness.common.text import digest, weighted_sum
 from harness.compute.model_files import Model
-from harness.methods.protocol import Method
-from harness.names.grammar import weighted_sum
+from harness.methods.protocol import Method, Scorer, Step, Steps, Wrapper
 from harness.names.plugins import Plugin
 
 
@@ -32,12 +31,12 @@ class MethodInstance:
         # The fingerprint stands for a file's content, and where it lies decides nothing.
         settings = {key: "file" if _is_path(value) else value for key, value in self.settings.items()}
         options = "".join(f",{key}={settings[key]}" for key in self.changed)
-        fingerprint = getattr(self.method, "fingerprint", None)
+        fingerprint = self.method.fingerprint
         return f"{self.name}{options}" + (f"@{digest([settings, fingerprint], 8)}" if fingerprint else "")
 
     @property
     def repeatable(self) -> bool:
-        return getattr(self.method, "repeatable", True) and (self.plugin is None or self.plugin.versioned)
+        return self.method.repeatable and (self.plugin is None or self.plugin.versioned)
 
     @cached_property
     def needs_key(self) -> object:
@@ -53,16 +52,17 @@ def _is_path(value: object) -> bool:
 class ScorerChain:
     """A scorer, with its steps if it is `plain`; or a wrapper."""
 
-    method: Method
     members: Sequence[MethodInstance]
 
-    @property
-    def cells(self) -> Sequence[Sequence[str]]:
-        return getattr(self.method, "cells", ())
+    @cached_property
+    def method(self) -> Scorer | Wrapper:
+        first = self.members[0].method
+        assert isinstance(first, Scorer | Wrapper)
+        return first
 
-    def uses(self, what: str) -> bool:
-        """`encoder` or `readings`."""
-        return getattr(self.method, f"uses_{what}", not self.cells)
+    @cached_property
+    def steps(self) -> Steps:
+        return Steps([member.method for member in self.members if isinstance(member.method, Step)])
 
     @property
     def signature(self) -> str:
@@ -76,24 +76,21 @@ class Pipeline:
     weights: Sequence[float]
     wrappers: Sequence[ScorerChain] = ()
 
-    @property
-    def stages(self) -> list[ScorerChain]:
-        return [*self.scorers, *self.wrappers]
-
     @cached_property
     def members(self) -> list[MethodInstance]:
-        return [member for stage in self.stages for member in stage.members]
+        return [member for chain in (*self.scorers, *self.wrappers) for member in chain.members]
 
-    def uses(self, what: str) -> bool:
-        return any(scorer.uses(what) for scorer in self.scorers)
+    @property
+    def uses_encoder(self) -> bool:
+        return any(chain.method.uses_encoder for chain in self.scorers)
+
+    @property
+    def uses_readings(self) -> bool:
+        return any(chain.method.uses_readings for chain in self.scorers)
 
     @property
     def models(self) -> list[Model]:
-        return [model for member in self.members for model in getattr(member.method, "models", ())]
-
-    @cached_property
-    def seen(self) -> frozenset[str]:
-        return frozenset[str]().union(*(getattr(member.method, "seen", ()) for member in self.members))
+        return [model for member in self.members for model in member.method.models]
 
     @property
     def signature(self) -> str:

@@ -2,21 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.benchmarks.readers.translations import read_translations
+from harness.benchmarks.readers.wordnets import read_wordnets
 from harness.common.errors import BadInput
+from harness.common.text import language_code
 from harness.compute.engine import Engine
-from harness.models.translation import chat
+from harness.compute.model_files import Model
+from harness.compute.servers import Server
+from harness.models.translation.chat import ChatSettings, ChatTranslator
 from harness.models.translation.dictionary import WordnetTranslator
 from harness.models.translation.runner import ObjectTranslator, PooledTranslator, TranslatorRunner
-from harness.models.translation.seq2seq import Seq2SeqTranslator
+from harness.models.translation.seq2seq import Seq2SeqSettings, Seq2SeqTranslator
 from harness.names.grammar import Aliases, Part
+from harness.names.options import arguments_for
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
-from translators.catalogue import ALIASES, CATALOGUE, CHAT_FAMILIES, FAMILIES
+from translators import llm
+from translators.catalogue import ALIASES, CATALOGUE, CHAT_FAMILIES, FAMILIES, TranslatorRecord
 from translators.native import Native
+from translators.routes import Route
 from translators.table import TranslationTable
+from translators.wordnet.senses import SenseFactors
+
+_BEAM = 5
+_MOST_BEAMS = 50
 
 
 class Translators(Registry[TranslatorRunner, TranslatorRunner]):
@@ -31,7 +43,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
     def built_in(self) -> Mapping[str, Callable[[Part], TranslatorRunner]]:
         return {
             "native": _native,
-            "wordnet": lambda part: WordnetTranslator(part, self._engine),
+            "wordnet": self._wordnet,
             "reference": self._reference,
             "file": _file,
             **dict.fromkeys([*CATALOGUE, *FAMILIES, *CHAT_FAMILIES], self._model),
@@ -50,6 +62,13 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
             shares[source] += weight
         return PooledTranslator(shares) if len(shares) > 1 else parts[0][0]
 
+    def _wordnet(self, part: Part) -> TranslatorRunner:
+        factors = SenseFactors(**arguments_for(SenseFactors, Part(part.name, None, part.options))[1])
+        if not all(1e-3 <= value <= 1e3 for value in vars(factors).values()):
+            raise BadInput(f"the options of '{part}' are factors from 0.001 to 1000")
+        own = read_wordnets(Path(part.location).expanduser()) if part.location else {}
+        return WordnetTranslator(str(part), factors, own, self._engine)
+
     def _reference(self, part: Part) -> TranslatorRunner:
         part.allow(location=False)
         if self._references is None:
@@ -60,10 +79,44 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         record = CATALOGUE.get(part.name) if part.location is None else None
         family = record.family if record else part.name
         if family in CHAT_FAMILIES:
-            return chat.create(part, record, self._engine)
+            return ChatTranslator(str(part), *_chat_model(part, family, record), self._engine)
         if family not in FAMILIES:
             raise BadInput(f"{part.name} is one model; write {CATALOGUE[part.name].family}:{part.location}")
-        return Seq2SeqTranslator(part, record, self._engine)
+        return Seq2SeqTranslator(str(part), _seq2seq_settings(part, family, record), self._engine)
+
+
+def _seq2seq_settings(part: Part, family: str, record: TranslatorRecord | None) -> Seq2SeqSettings:
+    location = record.hub_id if record else part.place("HUB_ID", "FOLDER")
+    options = part.allow("n", "beam", "via", "back", "tokenizer", "source")
+    if "via" in options and "back" in options:
+        raise BadInput(f"'{part}' has both via= and back=; pool two translators with + instead")
+    via, back = (language_code(options[key]) if key in options else None for key in ("via", "back"))
+    route = Route(via, back, part.whole_number("n", 1, _MOST_BEAMS))
+    beam = max(part.whole_number("beam", _BEAM, _MOST_BEAMS), route.n_best)
+    sources = [language_code(code) for code in options.get("source", "").split("/") if code]
+    tokenizer = Model.parse(options["tokenizer"], "tokenizer") if "tokenizer" in options else None
+    settings = Seq2SeqSettings(family, location, record, route, beam, sources, tokenizer)
+    if sources and (family != "opus-mt" or settings.per_pair):
+        raise BadInput(f"source= is for a single OPUS-MT model, which '{part}' is not")
+    if not record and not settings.per_pair:
+        Model.parse(location)
+    return settings
+
+
+def _chat_model(part: Part, family: str, record: TranslatorRecord | None) -> tuple[Model | Server, ChatSettings]:
+    own_prompt = family != "llm"
+    options = part.allow("tokens", "url", "revision", *(() if own_prompt else ("prompt", "n")))
+    prompt = family if own_prompt else part.choice("prompt", llm.PROMPTS, "readings")
+    if prompt == "describe" and "n" in options:
+        raise BadInput("prompt=describe gives one sentence and takes no n=")
+    n_best = 1 if own_prompt else part.whole_number("n", 3, 20)
+    settings = ChatSettings(family, prompt, n_best, part.whole_number("tokens", 128, 32768))
+    location = record.hub_id if record else part.place("HUB_ID", "FOLDER", "NAME,url=http://localhost:8000/v1")
+    if "url" in options:
+        return Server(options["url"], location, options.get("revision")), settings
+    if "revision" in options:
+        raise BadInput(f"revision= names what an endpoint serves; for a hub model write {family}:ID@REVISION")
+    return replace(Model.parse(location), gigabytes=record.gigabytes if record else None), settings
 
 
 def _native(part: Part) -> TranslatorRunner:

@@ -38,6 +38,7 @@ class Sketches(Task[Any]):
     """A tiny thumbnail of anything that has a `digest` and `pixels`. Checkpoints store them, so the form is fixed."""
 
     kind = "sketches"
+    version = 1
     light = True
 
     @classmethod

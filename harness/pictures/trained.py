@@ -43,6 +43,7 @@ class _FindAmong(Task[bytes]):
     file: Path
 
     kind = "comparisons"
+    version = 1
     light = True
     cpu_batch = 4096
 

@@ -26,6 +26,7 @@ class _Thumbnails(Task[Picture]):
     side: int
 
     kind = "thumbnails"
+    version = 1
     light = True
     cpu_batch = 256
 
@@ -78,4 +79,4 @@ def outside_pictures(paths: Iterable[str], cache: Path) -> Inventory:
 def thumbnails(pictures: Sequence[Picture], engine: Engine) -> dict[Picture, bytes]:
     """A JPEG of each; empty for one that cannot be read."""
     side = _LARGE if len(set(pictures)) <= _LARGE_UP_TO else _SMALL
-    return engine.fill(_Thumbnails("report", {"side": side, "decoding": DECODING_VERSION, "recipe": 2}, side), pictures)
+    return engine.fill(_Thumbnails("report", {"side": side, "decoding": DECODING_VERSION}, side), pictures)

@@ -11,6 +11,7 @@ from harness.compute.task import versions
 from harness.retrieval.collection import CaptionedKey, Collection
 from translators.spelling import fold
 
+_VERSION = 1
 _WRITER_BYTES = 128_000_000
 
 
@@ -28,7 +29,9 @@ class Index:
         fields.add_bytes_field("entry", stored=True)
         self._tantivy, self._schema = tantivy, fields.build()
         folder = (
-            cache / "indexes" / folder_name("captions", {"of": collection.identity, "recipe": 1, **versions("tantivy")})
+            cache
+            / "indexes"
+            / folder_name("captions", {"of": collection.identity, "version": _VERSION, **versions("tantivy")})
         )
         if not folder.is_dir():
             say(f"Indexing the captions of {name}; this is done once.")

@@ -30,7 +30,7 @@ class CaptionSource:
         self.store = Zim(Path(source).expanduser()) if source.endswith(".zim") else open_collection(source, cache)
         self.language = self.store.language if isinstance(self.store, Zim) else None
         engine = versions("libzim" if self.language else "tantivy")
-        self.search = _Search(self.name, {"of": self.store.identity, "recipe": 1, **engine}, self, cache)
+        self.search = _Search(self.name, {"of": self.store.identity, **engine}, self, cache)
         self._pictures: dict[str, Picture] = {}
 
     def picture(self, key: str) -> Picture:
@@ -48,6 +48,7 @@ class _Search(Task[SearchRequest]):
     cache: Path
 
     kind = "searches"
+    version = 1
     light = True
     cpu_batch = 256
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from harness.common.console import say
-from harness.common.errors import Unavailable, debugging, describe
+from harness.common.errors import Unavailable, Waiting, debugging, describe
 from harness.runs.status import Kind, Status
 
 
@@ -24,8 +24,14 @@ class Attempt:
         except Exception as error:
             self.fail(error, optional)
 
+    def depends_on(self, *others: "Attempt") -> bool:
+        """Takes on their first problem, and says whether it can go on."""
+        self.problem = self.problem or next((other.problem for other in others if other.problem), None)
+        return not self.problem
+
     def fail(self, error: Exception, optional: bool = False) -> None:
         if debugging():
             say("".join(traceback.format_exception(error)), "dim")
         excused = optional and isinstance(error, Unavailable)
-        self.problem = Status(Kind.UNAVAILABLE if excused else Kind.FAILED, describe(error))
+        kind = Kind.WAITING if isinstance(error, Waiting) else Kind.UNAVAILABLE if excused else Kind.FAILED
+        self.problem = Status(kind, describe(error))

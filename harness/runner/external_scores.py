@@ -9,12 +9,13 @@ from harness.benchmarks.inventory import take_inventory
 from harness.benchmarks.readers.systems import Answers, read_system
 from harness.common.errors import Failure
 from harness.common.text import digest
+from harness.common.vectors import Vectors
 from harness.methods.context import Context
-from harness.methods.protocol import Question, Setup, Vectors
+from harness.methods.protocol import Question, Scorer, Setup
 from harness.runs.ranking import as_stored
 
 
-class ExternalScores:
+class ExternalScores(Scorer):
     uses_encoder = uses_readings = False
 
     def __init__(self, path: Path, benchmark: Benchmark | None) -> None:

@@ -7,10 +7,12 @@ from itertools import product
 
 from harness.common.errors import BadInput
 from harness.compute.model_files import Model
+from harness.methods.ranker import Ranker
 from harness.models.translation.runner import TranslatorRunner
 from harness.names.encoders import Encoders, Ensemble
 from harness.names.grammar import Aliases, check_row_count
 from harness.names.methods import Methods
+from harness.names.paths import anchored_aliases, from_tables
 from harness.names.pipeline import Pipeline
 from harness.names.registry import Values, named
 from harness.names.translators import Translators
@@ -22,7 +24,7 @@ _DEEPEST = 8
 
 @dataclass(frozen=True, eq=False)
 class ResolvedCell:
-    source: TranslatorRunner
+    translator: TranslatorRunner
     ensemble: Ensemble
     """Empty for a method that uses no encoder."""
     pipeline: Pipeline
@@ -40,16 +42,16 @@ class ResolvedCell:
         return max((one.depth + 1 for one in self.inputs.values()), default=0)
 
     def models(self, language: str) -> list[Model]:
-        encoders = [model for voice, _ in self.ensemble for model in voice.for_language(language).models]
-        return [*self.source.models(language), *encoders, *self.pipeline.models]
+        encoders = [model for member, _ in self.ensemble for model in member.for_language(language).models]
+        return [*self.translator.models(language), *encoders, *self.pipeline.models]
 
 
 Grid = Mapping[Cell, ResolvedCell]
 
 
 def models_of(grid: Grid, languages: Collection[str]) -> list[Model]:
-    recipes = (one for recipe in grid.values() for one in recipe.with_inputs())
-    return [model for recipe in recipes for language in languages for model in recipe.models(language)]
+    cells = (one for cell in grid.values() for one in cell.with_inputs())
+    return [model for cell in cells for language in languages for model in cell.models(language)]
 
 
 @dataclass(frozen=True)
@@ -62,42 +64,44 @@ class Axes:
 
     def grid(self, translators: Values, encoders: Values, methods: Values, optional: Collection[str] = ()) -> Grid:
         check_row_count(math.prod(len(named(values)) for values in (translators, encoders, methods)))
-        sources, ensembles = self.translators.rows(translators), self.encoders.rows(encoders)
+        runners, ensembles = self.translators.rows(translators), self.encoders.rows(encoders)
         pipelines = self.methods.rows(methods)
         inputs = {name: self._inputs(pipeline, 0) for name, pipeline in pipelines.items()}
         grid: dict[Cell, ResolvedCell] = {}
-        for (encoder, ensemble), (method, pipeline), (translator, source) in product(
-            ensembles.items(), pipelines.items(), sources.items()
-        ):
-            cell = Cell(translator, encoder, method)
-            recipe = ResolvedCell(source, ensemble, pipeline, inputs[method], translator in optional)
-            if not pipeline.uses("encoder"):
-                cell, recipe = replace(cell, encoder=NO_VALUE), replace(recipe, ensemble=())
-            if not pipeline.uses("readings"):
-                cell = replace(cell, translator=NO_VALUE)
-                recipe = replace(recipe, source=self.translators.build("native"), optional=False)
-            grid.setdefault(cell, recipe)
+        for encoder, method, translator in product(ensembles, pipelines, runners):
+            name, pipeline = Cell(translator, encoder, method), pipelines[method]
+            cell = ResolvedCell(
+                runners[translator], ensembles[encoder], pipeline, inputs[method], translator in optional
+            )
+            if not pipeline.uses_encoder:
+                name, cell = replace(name, encoder=NO_VALUE), replace(cell, ensemble=())
+            if not pipeline.uses_readings:
+                name = replace(name, translator=NO_VALUE)
+                cell = replace(cell, translator=self.translators.build("native"), optional=False)
+            grid.setdefault(name, cell)
         return grid
 
     def _inputs(self, pipeline: Pipeline, depth: int) -> dict[tuple[str, ...], ResolvedCell]:
-        found = {}
-        for stage in (stage for stage in pipeline.stages if stage.cells):
+        found: dict[tuple[str, ...], ResolvedCell] = {}
+        for member in (member for member in pipeline.members if member.method.cells):
             if depth == _DEEPEST:
-                raise BadInput(f"the cells of {stage.members[0].name} lead back to itself")
-            aliases = getattr(stage.method, "names", {})
-            if (checkpoint := getattr(stage.method, "checkpoint", None)) and not self.trust:
-                refuse_risks((name for names in stage.cells for name in names), checkpoint)
-                aliases = without_risks(aliases, checkpoint)
-            axes = self._knowing(aliases)
-            for names in stage.cells:
-                translator, encoder, method = names
+                raise BadInput(f"the cells of {member.name} lead back to itself")
+            axes = self._for_checkpoint(member.method) if isinstance(member.method, Ranker) else self
+            for translator, encoder, method in member.method.cells:
                 inner = axes.methods.build(method)
-                source = axes.translators.build("native" if translator == NO_VALUE else translator)
+                runner = axes.translators.build("native" if translator == NO_VALUE else translator)
                 ensemble = () if encoder == NO_VALUE else axes.encoders.build(encoder)
-                found[tuple(names)] = ResolvedCell(source, ensemble, inner, axes._inputs(inner, depth + 1))
+                found[translator, encoder, method] = ResolvedCell(
+                    runner, ensemble, inner, axes._inputs(inner, depth + 1)
+                )
         return found
 
-    def _knowing(self, aliases: Aliases) -> "Axes":
+    def _for_checkpoint(self, ranker: Ranker) -> "Axes":
+        """With the names that it brings."""
+        aliases: Aliases = anchored_aliases((), from_tables(ranker.design.names), ranker.home)
+        if not self.trust:
+            refuse_risks((name for names in ranker.cells for name in names), ranker.home)
+            aliases = without_risks(aliases, ranker.home)
         return Axes(
             self.translators.knowing(aliases), self.encoders.knowing(aliases), self.methods.knowing(aliases), self.trust
         )

@@ -1,97 +1,64 @@
 """What methods say that they will need, gathered over all questions so that each model loads once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
 
-from harness.common.errors import Failure
-from harness.common.text import Text
-from harness.compute.engine import Engine
-from harness.methods.context import Pending, as_text
-from harness.methods.protocol import Need, Question, Work
-from harness.pictures.picture import Picture
-from harness.runner.attempts import Attempt
-from translators import Reading
+from harness.methods.context import Context
+from harness.methods.protocol import Method, Question
+from harness.models.encoding.towers import DualEncoder
+from harness.runner.cell_run import CellRun
+from harness.runner.passes import QuestionPass, run_passes
+from harness.runner.questions import LanguageItems, QuestionSet
+from harness.runner.vector_source import MissingInputs, VectorSource
 
-
-class Results:
-    """Of all work but the encoders'."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._known: dict[str, dict[Any, Any]] = defaultdict(dict)
-
-    def get(self, work: Work) -> list[Any]:
-        known = self._known[work.task.name]
-        try:
-            return [known[value] for value in work.inputs]
-        except KeyError:
-            raise Pending([work]) from None
-
-    def fetch(self, works: Iterable[Work]) -> None:
-        wanted: dict[str, Work] = {}
-        inputs: dict[str, list[Any]] = defaultdict(list)
-        for work in works:
-            wanted[name := work.task.name] = work
-            inputs[name] += (value for value in work.inputs if value not in self._known[name])
-        for name, (task, _) in wanted.items():
-            if inputs[name]:
-                self._known[name] |= {k: task.read(v) for k, v in self._engine.fill(task, inputs[name]).items()}
+Plan = dict[DualEncoder | None, dict[CellRun, list[MissingInputs]]]
+"""For each encoder, what each run needs of it. Runs share most of these inputs."""
 
 
 @dataclass(eq=False)
-class MissingInputs(Attempt):
-    texts: set[Text] = field(default_factory=set)
-    pictures: list[Picture] = field(default_factory=list)
-    works: list[Work] = field(default_factory=list)
+class _NeedsPass(QuestionPass[None]):
+    method: Method
+    inputs: MissingInputs = field(default_factory=MissingInputs)
 
-    def add(self, need: Need | str) -> None:
-        if isinstance(need, Work):
-            self.works.append(need)
-        elif isinstance(need, Picture):
-            self.pictures.append(need)
-        elif isinstance(need, Text | Reading | str):
-            self.texts.add(as_text(need))
-        else:
-            raise Failure(f"a method needs texts, readings, pictures or work, not a {type(need).__name__}")
+    def answer(self, number: int, question: Question, context: Context) -> None:
+        self.inputs.add(self.method.needs(question, context) or ())
 
 
-@dataclass(eq=False)
-class Gathering(MissingInputs):
-    """One method's needs for some questions. Their generators advance together, from one piece of work to the next."""
+def announced_needs(runs: Sequence[CellRun], source: VectorSource) -> Plan:
+    """`source` has no encoder: a method may look things up to say what it needs, and gets no vectors yet."""
+    passes: dict[tuple[object, QuestionSet], _NeedsPass] = {}
+    passes_of: dict[tuple[CellRun, DualEncoder | None], list[_NeedsPass]] = defaultdict(list)
+    for run in runs:
+        wrappers = [(chain, run.encoders[0]) for chain in run.cell.pipeline.wrappers]
+        for chain, encoder in run.scorers() + wrappers:
+            for member in chain.members:
+                own = _NeedsPass(run.questions(encoder), member.method)
+                passes_of[run, encoder].append(passes.setdefault((member.needs_key, own.questions), own))
+    run_passes(list(passes.values()), source)
 
-    _waiting: list[tuple[Generator[Need, Any, None], Work | None]] = field(default_factory=list)
+    @cache
+    def candidates(items: LanguageItems) -> MissingInputs:
+        return MissingInputs(pictures=list(items.inventory.values()))
 
-    def start(self, needs: Callable[[Question], Any], questions: Sequence[Question]) -> None:
-        self._waiting = [(_steps(needs(question)), None) for question in questions]
+    @cache
+    def languages(one: _NeedsPass) -> set[str]:
+        return {text.language for text in one.inputs.texts}
 
-    def advance(self, results: Results) -> None:
-        waiting, self._waiting, self.works = self._waiting, [], []
-        for steps, work in waiting:
-            try:
-                need = steps.send(work and results.get(work))
-                while not isinstance(need, Work):
-                    self.add(need)
-                    need = next(steps)
-            except StopIteration:
-                continue
-            self.works.append(need)
-            self._waiting.append((steps, need))
+    @cache
+    def once_in(one: _NeedsPass, language: str) -> MissingInputs:
+        inputs = MissingInputs()
+        with one.trying():
+            inputs.add(one.method.needs_in(language))
+        return inputs
 
-
-def _steps(needs: Iterable[Need] | None) -> Generator[Need, Any, None]:
-    return needs if isinstance(needs, Generator) else (need for need in list(needs or ()))
-
-
-def gather(gatherings: Sequence[Gathering], results: Results) -> None:
-    active = list(gatherings)
-    while active := [one for one in active if not one.problem]:
-        for one in active:
-            with one.trying():
-                one.advance(results)
-        active = [one for one in active if one.works and not one.problem]
-        # By task, so that the languages and methods which share a model follow each other.
-        for one in sorted(active, key=lambda one: one.works[0].task.name):
-            with one.trying():
-                results.fetch(one.works)
+    plan: Plan = defaultdict(dict)
+    for (run, encoder), own_passes in passes_of.items():
+        inputs = [one.inputs for one in own_passes]
+        if encoder:
+            in_use = {language for one in own_passes for language in languages(one)}
+            inputs += [candidates(run.items), *(once_in(one, language) for one in own_passes for language in in_use)]
+        if run.depends_on(*own_passes):
+            plan[encoder][run] = inputs
+    return dict(plan)

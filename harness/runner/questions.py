@@ -1,6 +1,6 @@
 """A translator's readings of one language's items, as the questions that methods get."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -31,14 +31,20 @@ class Translated(Attempt):
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, source: TranslatorRunner, phrases: Sequence[Phrase], optional: bool = False) -> "Translated":
+    def of(cls, translator: TranslatorRunner, phrases: Sequence[Phrase], optional: bool = False) -> "Translated":
         translated = cls()
         with translated.trying(optional):
-            if source.supports(phrases[0].language):
-                translated.readings, translated.notes = source.readings(phrases), source.notes(phrases)
+            if translator.supports(phrases[0].language):
+                translated.readings, translated.notes = translator.readings(phrases), translator.notes(phrases)
             else:
                 translated.problem = UNSUPPORTED
         return translated
+
+    def sign(self, translator: TranslatorRunner, phrases: Sequence[Phrase]) -> None:
+        """Apart from translating, since `translate` shows even readings that no grid would score."""
+        if not self.problem:
+            with self.trying():
+                self.signature = translator.signed(phrases)
 
 
 @dataclass(eq=False)
@@ -47,7 +53,7 @@ class LanguageItems:
 
     subset: LanguageSet
     inventory: Inventory
-    _papers: dict[object, QuestionSet] = field(default_factory=dict)
+    _question_sets: dict[object, QuestionSet] = field(default_factory=dict)
     _marks: dict[Translated | None, list[set[str]]] = field(default_factory=dict)
 
     @cached_property
@@ -67,20 +73,20 @@ class LanguageItems:
     def written_digest(self) -> str:
         return digest([item.written for item in self.subset.items], 8)
 
-    def paper(self, translated: Translated, as_written: bool = False) -> QuestionSet:
-        if (key := (translated, as_written)) not in self._papers:
+    def questions(self, translated: Translated, as_written: bool = False) -> QuestionSet:
+        if (key := (translated, as_written)) not in self._question_sets:
             questions = []
             for item, readings, handles in zip(self.subset.items, translated.readings, self.handles, strict=True):
                 phrase = item.phrase
                 if as_written and item.written:
                     readings = tuple(replace(r, text=item.written) if r.text == phrase.text else r for r in readings)
                 questions.append(Question(phrase.text, phrase.language, phrase.target, readings, handles))
-            self._papers[key] = self._papers.setdefault(tuple(questions), QuestionSet(tuple(questions)))
-        return self._papers[key]
+            self._question_sets[key] = self._question_sets.setdefault(tuple(questions), QuestionSet(tuple(questions)))
+        return self._question_sets[key]
 
-    def seen(self, translated: Translated | None, marks: frozenset[str]) -> list[bool]:
+    def seen(self, translated: Translated | None, seen: Collection[str]) -> list[bool]:
         """Also where a translation, or the same picture's phrase in another language, is one that was tuned on."""
-        if not marks:
+        if not seen:
             return [False] * len(self.subset.items)
         if translated not in self._marks:
             found = translated.readings if translated else [()] * len(self.subset.items)
@@ -88,4 +94,4 @@ class LanguageItems:
                 set(map(phrase_mark, [item.phrase.text, *item.parallel, *(reading.text for reading in readings)]))
                 for item, readings in zip(self.subset.items, found, strict=True)
             ]
-        return [not marks.isdisjoint(own) for own in self._marks[translated]]
+        return [any(mark in seen for mark in own) for own in self._marks[translated]]

@@ -11,15 +11,15 @@ from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, check_can
 from harness.benchmarks.inventory import fingerprint, inventory_digest, inventory_of, take_inventory
 from harness.benchmarks.loading import OFFICIAL
 from harness.benchmarks.readers.translations import read_translations
-from harness.commands.rerun import config_of
 from harness.common.errors import BadInput
 from harness.common.text import language_code
 from harness.compute.engine import Engine
 from harness.compute.task import versions
 from harness.runner.grid import Grid
-from harness.runner.outcomes import evaluate
 from harness.runner.questions import LanguageItems
 from harness.runner.request import Experiment
+from harness.runner.rerun_config import config_of
+from harness.runner.stages import evaluate
 from harness.runs.results import BenchmarkInfo, LanguageData, Outcome, Run, RunMetadata
 from translators.spelling import Ambiguous, Spellings
 

@@ -13,6 +13,7 @@ class Kind(StrEnum):
     NOT_RUN = "not run"
     NO_UNTOUCHED = "no untouched items"
     UNAVAILABLE = "unavailable"
+    WAITING = "waits for"
     FAILED = "failed"
     INCOMPLETE = "incomplete"
 

@@ -8,7 +8,7 @@ import lightgbm
 import numpy as np
 from scipy.optimize import minimize
 
-from harness.methods.protocol import Vectors
+from harness.common.vectors import Vectors
 from harness.methods.ranker import FEATURES, blend
 from harness.models.checkpoint import Epoch
 from harness.training.settings import TrainConfig

@@ -1,26 +1,24 @@
 """FCLL's knowledge base: pictures, each with the WordNet sense that it shows and that word's other senses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from harness.benchmarks.benchmark import Item
-from harness.common.errors import BadInput, Failure
+from harness.common.errors import BadInput
 from harness.common.text import Text, normalise
 from harness.compute.engine import Engine
-from harness.methods.context import follow
 from harness.methods.protocol import Question
-from harness.methods.senses.finding import Finder, Steps
+from harness.methods.senses.finding import Finder
 from harness.retrieval.search import CaptionSource
 from harness.retrieval.zim import Zim
-from harness.runner.needs import Gathering, Results, gather
+from harness.runner.passes import for_each
 from harness.training.examples import Example
 from translators import ENGLISH, Phrase
 
 MOST_CAPTIONS = 200_000
 _MOST_WORDS = 4
-Value = TypeVar("Value")
 
 
 class Meaning(NamedTuple):
@@ -32,16 +30,6 @@ class Meaning(NamedTuple):
 
 def question_of(phrase: Phrase) -> Question:
     return Question(phrase.text, phrase.language, phrase.target, (phrase.unchanged(),), ())
-
-
-def for_each(questions: Sequence[Question], look_up: Callable[[Question], Steps[Value]], engine: Engine) -> list[Value]:
-    """The look-ups of all questions advance together, as they do in a grid."""
-    results, gathering = Results(engine), Gathering()
-    gathering.start(look_up, questions)
-    gather([gathering], results)
-    if gathering.problem:
-        raise Failure(gathering.problem.cause)
-    return [follow(look_up(question), results.get) for question in questions]
 
 
 def meanings(phrases: Iterable[Phrase], engine: Engine) -> dict[Phrase, Meaning]:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.commands import rerun
-from harness.runner import request
+from harness.runner import request, rerun_config
 from harness.runner.config import GridConfig, read_config
 from harness.runner.request import Experiment
 from harness.training.settings import TrainConfig
@@ -34,7 +33,7 @@ def test_the_examples_of_each_axis_run(vwsd):
 
 
 def test_the_way_to_a_paper(vwsd, plugin, monkeypatch):
-    for module in (request, rerun):
+    for module in (request, rerun_config):
         monkeypatch.setattr(module, "DEFAULT_ENCODER", "toy-hash")
     shell(vwsd, "".join(code_blocks("paper.md", "sh")))
     made = {path.name for path in Path("paper").iterdir()}
@@ -53,7 +52,7 @@ def test_a_shipped_grid_names_only_what_exists(name):
     experiment = Experiment(**read_config(ROOT / "configs" / f"{name}.toml", GridConfig) | {"slurm": None})
     grid = experiment.grid(experiment.engine(), None)
     assert experiment.data == "semeval" and "native" in {cell.translator for cell in grid}
-    assert all(recipe.source.supports(language) for recipe in grid.values() for language in ("en", "it", "fa"))
+    assert all(cell.translator.supports(language) for cell in grid.values() for language in ("en", "it", "fa"))
 
 
 def test_the_training_config_is_the_papers():

@@ -16,7 +16,8 @@ from harness.compute.engine import Engine
 from harness.methods.senses import wordnet
 from harness.methods.senses.finding import Finder
 from harness.models import tuning
-from harness.training.sense_examples import for_each, question_of
+from harness.runner.passes import for_each
+from harness.training.sense_examples import question_of
 from tests.support.colours import COLOURS, ITALIAN, Colours, needs_wordnet, scores, write_benchmark, write_lines
 from translators import Phrase, Reading
 
@@ -201,7 +202,7 @@ def test_best_fails_without_wordnet_and_says_how_to_get_it(data, monkeypatch, tm
 def test_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path, monkeypatch, vwsd):
     # One of them is an English phrase, whose picture an Italian item asks for too.
     tuned = frozenset(map(phrase_mark, ["Bam rosso", "bam verde", "blue bam"]))
-    monkeypatch.setattr(tuning, "seen_in_tuning", lambda: tuned)
+    monkeypatch.setattr("harness.methods.prompts.seen_in_tuning", lambda: tuned)
     data = write_benchmark(tmp_path / "parallel", shades=2)
     copy = shutil.copytree(data, tmp_path / "renamed")
     frame = harness.grid(copy, "native", Colours(), ["plain", "prompts"], languages="it", out="run")

@@ -9,10 +9,12 @@ import numpy as np
 
 from encoders.quiet import quieten_transformers
 from harness.common.text import Text
+from harness.common.vectors import Vectors
 from harness.compute.model_files import Model
 from harness.compute.task import Task, versions
-from harness.methods.protocol import Question, Setup, Vectors, Work
-from harness.methods.senses.finding import Candidate, Steps
+from harness.methods.context import Context
+from harness.methods.protocol import Question, Setup, Work
+from harness.methods.senses.finding import Candidate
 from harness.methods.senses.sense import content_words, stems
 from translators import Reading
 
@@ -26,25 +28,23 @@ class KeepAll:
         """Returns its part of the fingerprint."""
         return type(self).__name__
 
-    def choose(self, question: Question, found: Found) -> Steps[Found]:
-        yield from ()
+    def choose(self, question: Question, context: Context, found: Found) -> Found:
         return found
 
 
 class ByOverlap(KeepAll):
     """OPI's way: of the senses that hold every context word, the one with the fewest words lends its near names."""
 
-    def choose(self, question: Question, found: Found) -> Steps[Found]:
-        yield from ()
+    def choose(self, question: Question, context: Context, found: Found) -> Found:
         return [self._one(reading, senses) for reading, senses in zip(question.readings, found, strict=True)]
 
     def _one(self, reading: Reading, senses: Sequence[Candidate]) -> tuple[Candidate, ...]:
         fitting = []
         for one in senses:
             phrase = one.named or reading
-            context = stems(phrase.text) - stems(phrase.target or one.sense.names)
+            clues = stems(phrase.text) - stems(phrase.target or one.sense.names)
             words = f"{one.sense.definition} {one.sense.near_names} {one.sense.examples}"
-            if context and context <= stems(words):
+            if clues and clues <= stems(words):
                 text = Text(f"{phrase.text}, {one.sense.near_names or one.sense.definition}", one.sense.gloss.language)
                 fitting.append(
                     (
@@ -60,6 +60,7 @@ class _EmbedSentences(Task[str]):
     folder: Path
 
     kind = "sentences"
+    version = 1
 
     def key(self, value: str) -> str:
         return value
@@ -90,12 +91,12 @@ class BySentenceEncoder(KeepAll):
         self._task = _EmbedSentences(self.models[0].location, identity, snapshot.folder)
         return snapshot.signature
 
-    def choose(self, question: Question, found: Found) -> Steps[Found]:
+    def choose(self, question: Question, context: Context, found: Found) -> Found:
         pairs = list(zip(question.readings, found, strict=True))
         texts = [
             text for r, senses in pairs if len(senses) > 1 for text in (r.text, *(c.sense.definition for c in senses))
         ]
-        vector = dict(zip(texts, (yield Work(self._task, texts)), strict=True))
+        vector = dict(zip(texts, context.results(Work(self._task, texts)), strict=True))
         return [
             (max(senses, key=lambda one: vector[one.sense.definition] @ vector[reading.text]),)
             if len(senses) > 1

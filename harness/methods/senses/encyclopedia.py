@@ -17,12 +17,13 @@ class FirstSentences(Task[str]):
     language: str
 
     kind = "senses"
+    version = 1
     light = free = True
 
     @classmethod
     def create(cls, path: Path) -> "FirstSentences":
         zim = Zim(path)
-        return cls(path.name, {"zim": zim.identity, "recipe": 1}, zim, zim.language)
+        return cls(path.name, {"zim": zim.identity}, zim, zim.language)
 
     def key(self, value: str) -> str:
         return value

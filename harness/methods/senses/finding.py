@@ -1,13 +1,14 @@
 """The senses that each reading of a question may mean."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from harness.common.text import Text, digest
 from harness.compute.task import Task
+from harness.methods.context import Context
 from harness.methods.protocol import Question, Work
 from harness.methods.senses.encyclopedia import FirstSentences
 from harness.methods.senses.glossary import Glossary
@@ -19,8 +20,7 @@ from translators.spelling import Ambiguous, Spellings
 from translators.wordnet.index import LANGUAGES
 from translators.wordnet.senses import SenseFactors
 
-Value = TypeVar("Value")
-Steps = Generator[Work, Any, Value]
+Entries = Mapping[Text, Sequence[Sense]]
 # A longer text, such as a description, explains itself.
 _MOST_OTHER_WORDS = 3
 
@@ -60,63 +60,58 @@ class Finder:
         tasks = [task.name for task in (self.wordnet, self.dictionary, self.encyclopedia) if task]
         return digest([tasks, {language: own.entries for language, own in self.glossary.items()}])
 
-    def senses(self, question: Question) -> Steps[list[tuple[Candidate, ...]]]:
+    def senses(self, question: Question, context: Context) -> list[tuple[Candidate, ...]]:
         """For each reading. The user's entries come first, then the wordnets."""
-        borrowed = yield from self._of_source(question)
-        found = []
-        for reading in question.readings:
-            own: tuple[Candidate, ...] = ()
-            if not borrowed or (reading.language == question.language == ENGLISH and not reading.sense):
-                own = yield from self._of_words(Phrase(reading.text, reading.language, reading.target))
-            found.append(own or borrowed)
-        return found
+        of_source = self._of_source(question, context)
+        phrases = {
+            reading: Phrase(reading.text, reading.language, reading.target)
+            for reading in question.readings
+            if not of_source or (reading.language == question.language == ENGLISH and not reading.sense)
+        }
+        own = dict(zip(phrases, self._of_phrases(list(phrases.values()), context), strict=True))
+        return [own.get(reading) or of_source for reading in question.readings]
 
-    def _of_source(self, question: Question) -> Steps[tuple[Candidate, ...]]:
+    def _of_source(self, question: Question, context: Context) -> tuple[Candidate, ...]:
         named = [reading for reading in question.readings if reading.sense]
-        if question.language == ENGLISH and not named:
-            return ()
-        if question.language != ENGLISH and (own := (yield from self._of_words(question.source))):
+        if question.language != ENGLISH and (own := self._of_phrases([question.source], context)[0]):
             return own
         if not named and question.language in LANGUAGES:
-            (readings,) = yield Work(self.dictionary, [question.source])
+            (readings,) = context.results(Work(self.dictionary, [question.source]))
             named = [reading for reading in readings if reading.sense]
-        senses = yield Work(self.wordnet, [reading.sense for reading in named])
+        senses = context.results(Work(self.wordnet, [reading.sense for reading in named]))
         return tuple(
             Candidate(sense._replace(gloss=Text(f"{reading.text}: {sense.definition}", ENGLISH)), named=reading)
             for reading, found in zip(named, senses, strict=True)
             for sense in found
         )
 
-    def _of_words(self, phrase: Phrase) -> Steps[tuple[Candidate, ...]]:
-        words = _headwords(phrase)
-        senses = {word: self._in_glossary(word, phrase.language) for word in words}
-        if self.encyclopedia and self.encyclopedia.language == phrase.language:
-            senses = dict(zip(words, (yield Work(self.encyclopedia, words)), strict=True))
-        from_user = {word for word in words if senses[word]}
-        if phrase.language == ENGLISH and (rest := [word for word in words if word not in from_user]):
-            senses |= zip(rest, (yield Work(self.wordnet, rest)), strict=True)
-
-        if phrase.target and not senses[words[0]]:
-            # The context's senses alone would pull towards a picture of the context.
-            return ()
-        if not phrase.target and senses[words[0]]:
-            words = words[:1]
-        return tuple(
-            Candidate(
-                sense,
-                not (stems(phrase.text) - stems(word)).isdisjoint(stems(sense.related)),
-                None,
-                word in from_user,
-                word,
-            )
-            for word in words
-            for sense in senses[word]
+    def _of_phrases(self, phrases: Sequence[Phrase], context: Context) -> list[tuple[Candidate, ...]]:
+        words = [Text(word, phrase.language) for phrase in phrases for word in _headwords(phrase)]
+        users = {word: self._in_glossary(*word) for word in words}
+        if self.encyclopedia:
+            titles = [word for word in words if word.language == self.encyclopedia.language]
+            users |= zip(titles, context.results(Work(self.encyclopedia, [word.text for word in titles])), strict=True)
+        english = [word for word in words if word.language == ENGLISH and not users[word]]
+        senses = users | dict(
+            zip(english, context.results(Work(self.wordnet, [word.text for word in english])), strict=True)
         )
+        return [tuple(_candidates(phrase, senses, users)) for phrase in phrases]
 
     def _in_glossary(self, word: str, language: str) -> Sequence[Sense]:
         with suppress(KeyError, Ambiguous):
             return self.glossary[language].get(word) or ()
         return ()
+
+
+def _candidates(phrase: Phrase, senses: Entries, users: Entries) -> Iterator[Candidate]:
+    words = [Text(word, phrase.language) for word in _headwords(phrase)]
+    if phrase.target and not senses[words[0]]:
+        # The context's senses alone would pull towards a picture of the context.
+        return
+    for word in words[:1] if senses[words[0]] and not phrase.target else words:
+        clues = stems(phrase.text) - stems(word.text)
+        for sense in senses[word]:
+            yield Candidate(sense, not clues.isdisjoint(stems(sense.related)), None, bool(users[word]), word.text)
 
 
 def _headwords(phrase: Phrase) -> list[str]:

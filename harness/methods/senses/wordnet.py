@@ -32,13 +32,14 @@ class LookUp(Task[str]):
     cache: Path
 
     kind = "senses"
+    version = 1
     light = True
     free = SYSTEM_FOLDER.is_dir()
     cpu_batch = 256
 
     @classmethod
     def create(cls, cache: Path) -> "LookUp":
-        return cls("WordNet", {"wordnet": VERSION, "recipe": 3}, cache)
+        return cls("WordNet", {"wordnet": VERSION}, cache)
 
     def key(self, value: str) -> str:
         return value

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from harness.common.errors import Failure, counted
 from harness.common.text import Text
+from harness.common.vectors import Vectors, unit
 from harness.compute.engine import Engine
-from harness.methods.protocol import Vectors, unit
 from harness.models.encoding.precomputed import PrecomputedTowers
 from harness.models.encoding.tasks import State, vector
 from harness.models.encoding.towers import DualEncoder
@@ -24,7 +24,7 @@ class Embeddings:
         self.texts: dict[Text, NDArray[np.floating]] = {}
         self.pictures: dict[str, NDArray[np.floating]] = {}
         """By digest."""
-        self.odd: dict[Text | str, bytes] = {}
+        self.incomplete: dict[Text | str, bytes] = {}
         """What was stored for those that are not simply whole."""
         self._asked_for: dict[tuple[str, str], Picture] = {}
 
@@ -46,25 +46,31 @@ class Embeddings:
 
     def check(self, inputs: Collection[Text | Picture]) -> list[Text | Picture]:
         """Raises for those that have no vector, and returns those that are cut short or absent."""
+        if not self.incomplete:
+            return []
         keys = ((one, one.digest if isinstance(one, Picture) else one) for one in inputs)
-        odd = [(one, self.odd[key]) for one, key in keys if key in self.odd]
-        if causes := [f"{_name(one)} ({value[4:].decode()})" for one, value in odd if value[0] == State.UNREADABLE]:
+        incomplete = [(one, self.incomplete[key]) for one, key in keys if key in self.incomplete]
+        if causes := [
+            f"{_name(one)} ({value[4:].decode()})" for one, value in incomplete if value[0] == State.UNREADABLE
+        ]:
             raise Failure(f"{counted(len(causes), 'unreadable picture')}: {'; '.join(causes)}")
-        if degenerate := [one for one, value in odd if value[0] == State.DEGENERATE]:
+        if degenerate := [one for one, value in incomplete if value[0] == State.DEGENERATE]:
             raise Failure(_DEGENERATE.format(_name(degenerate[0])))
-        return [one for one, _ in odd]
+        return [one for one, _ in incomplete]
 
-    def remarks(self, odd: Collection[Text | Picture]) -> list[str]:
+    def remarks(self, incomplete: Collection[Text | Picture]) -> list[str]:
         """On what `check` returned. Call it when the methods are done, since it lists what the user must bring."""
-        if odd and isinstance(given := self.encoder.texts, PrecomputedTowers):
+        if incomplete and isinstance(given := self.encoder.texts, PrecomputedTowers):
             where = given.list_needed(self.texts, self._asked_for.values())
-            raise Failure(f"{counted(len(odd), 'vector')} missing, such as {min(map(_name, odd))}; {where}")
-        texts, pictures = (
-            [one for one in odd if isinstance(one, Text)],
-            [one for one in odd if isinstance(one, Picture)],
-        )
-        notes = [f"{counted(len(texts), 'text')} cut to the encoder's window"] * bool(texts)
-        return notes + [f"read without their last few rows: {', '.join(sorted(map(_name, pictures)))}"] * bool(pictures)
+            raise Failure(
+                f"{counted(len(incomplete), 'vector')} missing, such as {min(map(_name, incomplete))}; {where}"
+            )
+        notes = []
+        if texts := [one for one in incomplete if isinstance(one, Text)]:
+            notes.append(f"{counted(len(texts), 'text')} cut to the encoder's window")
+        if pictures := [one for one in incomplete if isinstance(one, Picture)]:
+            notes.append(f"read without their last few rows: {', '.join(sorted(map(_name, pictures)))}")
+        return notes
 
     def matrix(self, inputs: Sequence[Text] | Sequence[Picture]) -> Vectors:
         """A row each, fetched and checked."""
@@ -80,7 +86,7 @@ class Embeddings:
 
     def _unpacked(self, key: Text | str, value: bytes) -> NDArray[np.floating]:
         if value[0] != State.WHOLE:
-            self.odd[key] = value
+            self.incomplete[key] = value
         return vector(value[:4] if value[0] == State.UNREADABLE else value)
 
     @cached_property

@@ -9,7 +9,6 @@ from encoders import Encoder
 from harness.compute.engine import Engine
 from harness.models.encoding.tasks import EmbedPictures, EmbedTexts
 from harness.models.encoding.towers import decoding
-from harness.names.plugins import Plugin
 
 
 class _Loaded:
@@ -45,19 +44,17 @@ class PluginTowers:
 
     model = None
 
-    def __init__(self, plugin: Plugin) -> None:
-        plugin.require("encoder", "embed_texts")
-        plugin.require("encoder", "embed_pictures")
-        self._plugin, self._signature, self.versioned = plugin, plugin.signature, plugin.versioned
-        self._texts, self._pictures = _Texts(plugin.thing), _Pictures(plugin.thing)
-        self._identity: dict[str, object] | None = {"plugin": plugin.signature} if plugin.versioned else None
+    def __init__(self, encoder: Encoder, name: str, signature: str, versioned: bool) -> None:
+        self._name, self._signature, self.versioned = name, signature, versioned
+        self._texts, self._pictures = _Texts(encoder), _Pictures(encoder)
+        self._identity: dict[str, object] | None = {"plugin": signature} if versioned else None
 
     def signature(self, engine: Engine) -> str:
         return self._signature
 
     def texts(self, engine: Engine) -> EmbedTexts:
-        return EmbedTexts(self._plugin.name, self._identity, self._texts, reads_language=True)
+        return EmbedTexts(self._name, self._identity, self._texts, reads_language=True)
 
     def pictures(self, engine: Engine, bare: bool) -> EmbedPictures:
         identity = self._identity and self._identity | decoding(bare)
-        return EmbedPictures(self._plugin.name, identity, self._pictures, bare)
+        return EmbedPictures(self._name, identity, self._pictures, bare)

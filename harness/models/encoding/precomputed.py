@@ -23,6 +23,7 @@ class _LookUp(Task[Any]):
     find: Callable[[Any], bytes]
 
     kind = "given vectors"
+    version = 1
     light = free = True
     cpu_batch = 10**6
 

@@ -57,6 +57,7 @@ class EmbedTexts(Task[Text]):
     reads_language: bool
 
     kind = "texts"
+    version = 1
 
     @property
     def portable(self) -> bool:
@@ -82,6 +83,7 @@ class EmbedPictures(Task[Picture]):
     bare: bool = False
 
     kind = "pictures"
+    version = 1
     cpu_batch = 8
     gpu_batch = 64
 

@@ -84,7 +84,6 @@ class Tower:
             "companions": [one.revision for one in self._companions(engine).values()],
             "options": self.options,
             "precision": engine.precision,
-            "recipe": 3,
             **versions(*FAMILIES[self.family].libraries),
         }
 

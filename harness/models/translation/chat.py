@@ -1,45 +1,37 @@
 """ChatTranslator models as translators, local or behind an endpoint."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from harness.common.errors import BadInput, Failure
+from harness.common.errors import Failure
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
 from harness.compute.servers import Server
 from harness.compute.task import versions
 from harness.models.translation.chat_tasks import Ask, AskEndpoint, AskLocal
 from harness.models.translation.runner import TranslatorRunner
-from harness.names.grammar import Part
 from translators import ENGLISH, Phrase, Reading, llm
-from translators.catalogue import CHAT_FAMILIES, TranslatorRecord
+from translators.catalogue import CHAT_FAMILIES
 
 
-def create(part: Part, record: TranslatorRecord | None, engine: Engine) -> "ChatTranslator":
-    family = record.family if record else part.name
-    options = part.allow("tokens", "url", "revision", *["prompt", "n"] * (family == "llm"))
-    location = record.hub_id if record else part.place("HUB_ID", "FOLDER", "NAME,url=http://localhost:8000/v1")
-    if "url" in options:
-        return ChatTranslator(part, family, Server(options["url"], location, options.get("revision")), engine)
-    if "revision" in options:
-        raise BadInput(f"revision= names what an endpoint serves; for a hub model write {family}:ID@REVISION")
-    return ChatTranslator(
-        part, family, replace(Model.parse(location), gigabytes=record.gigabytes if record else None), engine
-    )
+@dataclass(frozen=True)
+class ChatSettings:
+    """What a chat model is asked."""
+
+    family: str
+    prompt: str
+    n_best: int
+    max_tokens: int
 
 
 class ChatTranslator(TranslatorRunner):
     is_model = True
 
-    def __init__(self, part: Part, family: str, model: Model | Server, engine: Engine) -> None:
-        super().__init__(str(part))
-        self._languages, self._model, self._engine = CHAT_FAMILIES[family], model, engine
-        self._prompt = part.choice("prompt", llm.PROMPTS, "readings") if family == "llm" else family
-        if self._prompt == "describe" and "n" in dict(part.options):
-            raise BadInput("prompt=describe gives one sentence and takes no n=")
-        self._n_best = part.whole_number("n", 3, 20) if family == "llm" else 1
-        self._max_tokens = part.whole_number("tokens", 128, 32768)
+    def __init__(self, name: str, model: Model | Server, settings: ChatSettings, engine: Engine) -> None:
+        super().__init__(name)
+        self._languages, self._model, self._engine = CHAT_FAMILIES[settings.family], model, engine
+        self._prompt, self._n_best, self._max_tokens = settings.prompt, settings.n_best, settings.max_tokens
 
     def supports(self, language: str) -> bool:
         return not self._languages or language in self._languages
@@ -72,10 +64,10 @@ class ChatTranslator(TranslatorRunner):
     def _task(self) -> Ask:
         model, precision = self._model, self._engine.precision
         if isinstance(model, Server):
-            identity = {"url": model.url, "model": model.model, "served": self._served, "recipe": 2}
+            identity = {"url": model.url, "model": model.model, "served": self._served}
             return AskEndpoint(model.model, identity, self._max_tokens, model)
         snapshot = self._engine.models.snapshot(model)
-        identity = {"revision": snapshot.revision, "precision": precision, "recipe": 2, **versions("transformers")}
+        identity = {"revision": snapshot.revision, "precision": precision, **versions("transformers")}
         return AskLocal(model.location, identity, self._max_tokens, snapshot.folder, precision)
 
     @cached_property

@@ -19,6 +19,7 @@ class Ask(Task[str]):
     max_tokens: int
 
     kind = "answers"
+    version = 1
 
     def key(self, value: str) -> str:
         return f"{self.max_tokens}|{value}"

@@ -1,30 +1,22 @@
 """The translator `wordnet`."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
-from harness.common.errors import BadInput
 from harness.compute.engine import Engine
-from harness.models.sense_lookup import FindSenses, read_wordnets
+from harness.models.sense_lookup import FindSenses
 from harness.models.translation.runner import TranslatorRunner
 from harness.models.tuning import seen_in_tuning
-from harness.names.grammar import Part
-from harness.names.options import arguments_for
 from translators import ENGLISH, Phrase, Reading
 from translators.wordnet import index
 from translators.wordnet.senses import Dictionary, SenseFactors
 
 
 class WordnetTranslator(TranslatorRunner):
-    def __init__(self, part: Part, engine: Engine) -> None:
-        super().__init__(str(part))
-        weights = SenseFactors(**arguments_for(SenseFactors, Part(part.name, None, part.options))[1])
-        if not all(1e-3 <= value <= 1e3 for value in vars(weights).values()):
-            raise BadInput(f"the options of '{part}' are factors from 0.001 to 1000")
-        own = read_wordnets(Path(part.location).expanduser()) if part.location else {}
+    def __init__(self, name: str, factors: SenseFactors, own: Mapping[str, index.Words], engine: Engine) -> None:
+        super().__init__(name)
         self._engine = engine
-        self._tasks = dict.fromkeys(index.LANGUAGES, FindSenses.create(weights))
-        self._tasks |= {x: FindSenses.create(weights, Dictionary(words, x, weights)) for x, words in own.items()}
+        self._tasks = dict.fromkeys(index.LANGUAGES, FindSenses.create(factors))
+        self._tasks |= {x: FindSenses.create(factors, Dictionary(words, x, factors)) for x, words in own.items()}
 
     def supports(self, language: str) -> bool:
         return language == ENGLISH or language in self._tasks

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from harness.common.errors import Failure
-from harness.common.text import digest, language_code, normalise
+from harness.common.text import digest, language_code, normalise, weighted_sum
 from harness.compute.model_files import Model
-from harness.names.grammar import weighted_sum
 from translators import Phrase, Reading, Translator, flags
 from translators.native import Native
 from translators.pooling import merge, pool

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from encoders.quiet import quieten_transformers
 from harness.common.console import say
-from harness.common.errors import BadInput, Failure
+from harness.common.errors import Failure
 from harness.common.files import staged_folder
 from harness.common.text import language_code
 from harness.compute import devices
@@ -17,14 +17,12 @@ from harness.compute.model_files import Model
 from harness.compute.store.shards import folder_name, label_folder
 from harness.compute.task import Task, versions
 from harness.models.translation.runner import TranslatorRunner
-from harness.names.grammar import Part
 from translators import Phrase, Reading, conversion, opus_mt, seq2seq
 from translators.catalogue import FAMILIES, TranslatorRecord
 from translators.protocol import Hypothesis
 from translators.routes import Hop, Route
 
-_BEAM = 5
-_MOST_BEAMS = 50
+_CONVERSION_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ class Translate(Task[TranslationRequest]):
     tokenizer: Path
 
     kind = "translations"
+    version = 1
     cpu_batch = 16
     gpu_batch = 64
 
@@ -74,70 +73,79 @@ class Translate(Task[TranslationRequest]):
         return [Hypothesis(text, weight, tuple(flags)) for text, weight, flags in json.loads(result)]
 
 
+@dataclass(frozen=True)
+class Seq2SeqSettings:
+    """A translation model, and the way that a phrase takes through it."""
+
+    family: str
+    location: str
+    record: TranslatorRecord | None
+    route: Route
+    beam: int
+    sources: Sequence[str]
+    """The languages of a single OPUS-MT model whose files do not say them."""
+    tokenizer: Model | None
+
+    @property
+    def per_pair(self) -> bool:
+        return "{source}" in self.location or "{target}" in self.location
+
+
 class Seq2SeqTranslator(TranslatorRunner):
     is_model = True
 
-    def __init__(self, part: Part, record: TranslatorRecord | None, engine: Engine) -> None:
-        super().__init__(str(part))
-        self._engine, self._record = engine, record
-        self._family = record.family if record else part.name
-        self._location = record.hub_id if record else part.place("HUB_ID", "FOLDER")
-        self._per_pair = "{source}" in self._location or "{target}" in self._location
-        single_pair = self._family == "opus-mt" and not self._per_pair
-        options = part.allow("n", "beam", "via", "back", "tokenizer", *["source"] * single_pair)
-        if "via" in options and "back" in options:
-            raise BadInput(f"'{part}' has both via= and back=; pool two translators with + instead")
-        via, back = (language_code(options[key]) if key in options else None for key in ("via", "back"))
-        self._route = Route(via, back, part.whole_number("n", 1, _MOST_BEAMS))
-        self._beam = max(part.whole_number("beam", _BEAM, _MOST_BEAMS), self._route.n_best)
-        self._sources = [language_code(code) for code in options.get("source", "").split("/") if code]
-        self._tokenizer = Model.parse(options["tokenizer"], "tokenizer") if "tokenizer" in options else None
-        if not record and not self._per_pair:
-            Model.parse(self._location)
+    def __init__(self, name: str, settings: Seq2SeqSettings, engine: Engine) -> None:
+        super().__init__(name)
+        self._settings, self._engine = settings, engine
 
     def supports(self, language: str) -> bool:
-        return all(self._model(hop) and self._is_for(hop) for hop in self._route.hops(language))
+        return all(self._model(hop) and self._is_for(hop) for hop in self._settings.route.hops(language))
 
     def models(self, language: str) -> list[Model]:
-        models = [self._model(hop) for hop in self._route.hops(language)]
+        models = [self._model(hop) for hop in self._settings.route.hops(language)]
         return [model for model in models if model] if all(models) else []
 
     def signature(self, language: str) -> str:
-        hops = self._route.hops(language)
+        hops = self._settings.route.hops(language)
         if not hops:
             return "native"
-        tokenizer = [self._tokenizer] if self._tokenizer else []
+        tokenizer = [self._settings.tokenizer] if self._settings.tokenizer else []
         revisions = dict.fromkeys(self._engine.models.snapshot(m).signature for m in self.models(language) + tokenizer)
         route = ">".join([language, *(hop.target for hop in hops)])
-        return f"{self._family}:{'&'.join(revisions)},{route},beam={self._beam},n={self._route.n_best},fp32"
+        search = f"beam={self._settings.beam},n={self._settings.route.n_best}"
+        return f"{self._settings.family}:{'&'.join(revisions)},{route},{search},fp32"
 
     def translate(self, phrases: Sequence[Phrase]) -> list[list[Reading]]:
-        return self._route.follow(phrases, self._step)
+        return self._settings.route.follow(phrases, self._step)
 
     def _model(self, hop: Hop) -> Model | None:
-        if not FAMILIES[self._family].covers(hop.source, hop.target):
+        if not FAMILIES[self._settings.family].covers(hop.source, hop.target):
             return None
-        if self._record:
-            hub_id = opus_mt.HUB_IDS.get((hop.source, hop.target)) if self._per_pair else self._location
-            return Model(hub_id, gigabytes=self._record.gigabytes) if hub_id else None
-        location = self._location.replace("{source}", hop.source).replace("{target}", hop.target)
+        if self._settings.record:
+            hub_id = (
+                opus_mt.HUB_IDS.get((hop.source, hop.target)) if self._settings.per_pair else self._settings.location
+            )
+            return Model(hub_id, gigabytes=self._settings.record.gigabytes) if hub_id else None
+        location = self._settings.location.replace("{source}", hop.source).replace("{target}", hop.target)
         folder = Path(location).expanduser()
-        absent_among_folders = self._per_pair and "/" in location and folder.parent.is_dir() and not folder.is_dir()
+        absent_among_folders = (
+            self._settings.per_pair and "/" in location and folder.parent.is_dir() and not folder.is_dir()
+        )
         return None if absent_among_folders else Model.parse(location)
 
     def _is_for(self, hop: Hop) -> bool:
         """A single OPUS-MT model would turn any other language into nonsense without complaint."""
-        if self._family != "opus-mt" or self._per_pair:
+        if self._settings.family != "opus-mt" or self._settings.per_pair:
             return True
         config = json.loads((self._task(hop).tokenizer / "tokenizer_config.json").read_bytes())
         source, target = config.get("source_lang"), config.get("target_lang")
-        if not (source or self._sources):
-            raise Failure(f"{self._location} does not say its source language; add it, as in ,source=it")
-        sources = self._sources or [language_code(source)]
+        if not (source or self._settings.sources):
+            raise Failure(f"{self._settings.location} does not say its source language; add it, as in ,source=it")
+        sources = self._settings.sources or [language_code(source)]
         return hop.source in sources and hop.target == language_code(target or "en")
 
     def _step(self, texts: Sequence[str], hop: Hop) -> list[list[Hypothesis]]:
-        requests = [TranslationRequest(text, hop, self._beam) for text in texts]
+        requests = [TranslationRequest(text, hop, self._settings.beam) for text in texts]
         task = self._task(hop)
         results = self._engine.fill(task, requests)
         return [task.read(results[request]) for request in requests]
@@ -146,18 +154,18 @@ class Seq2SeqTranslator(TranslatorRunner):
         model = self._model(hop)
         assert model is not None
         weights = self._engine.models.snapshot(model)
-        tokenizer = self._engine.models.snapshot(self._tokenizer) if self._tokenizer else weights
+        tokenizer = self._engine.models.snapshot(self._settings.tokenizer) if self._settings.tokenizer else weights
         if not any(any(tokenizer.folder.glob(sign)) for sign in ("tokenizer*.json", "*.model", "*.spm")):
             raise Failure(f"{model.location} holds no tokenizer; name the original model with ,tokenizer=ID")
-        converter = {"revision": weights.revision, "recipe": 2, **versions("ctranslate2")}
+        converter = {"revision": weights.revision, "version": _CONVERSION_VERSION, **versions("ctranslate2")}
         converted = weights.folder
         if not conversion.is_converted(converted):
             converted = self._engine.cache / "converted" / folder_name("ct2", converter)
-        identity = converter | {"family": self._family, "tokenizer": tokenizer.revision}
+        identity = converter | {"family": self._settings.family, "tokenizer": tokenizer.revision}
         return Translate(
             model.location,
-            identity | {"search": 2} | versions("transformers"),
-            self._family,
+            identity | versions("transformers"),
+            self._settings.family,
             weights.folder,
             converted,
             tokenizer.folder,

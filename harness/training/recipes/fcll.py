@@ -21,6 +21,7 @@ from harness.methods.senses.sense import content_words
 from harness.models.checkpoint import TOWERS_FOLDER
 from harness.names.translators import Translators
 from harness.pictures.picture import Picture
+from harness.runner.passes import for_each
 from harness.runner.request import DEFAULT_ENCODER
 from harness.runs.ranking import Scores
 from harness.training import sense_examples
@@ -80,7 +81,7 @@ class Fcll(GradientRecipe):
             with explained(Failure, source.name):
                 pairs = zip(phrases, source.readings(phrases), strict=True)
             questions += [sense_examples.question_of(phrase)._replace(readings=readings) for phrase, readings in pairs]
-        asked = sense_examples.for_each(questions, partial(phrase_and_glosses, Finder.create(engine.cache)), engine)
+        asked = for_each(questions, partial(phrase_and_glosses, Finder.create(engine.cache)), engine)
         self._asked = {question.source: one for question, one in zip(questions, asked, strict=True)}
         return Examples(train, dev, examples.name)
 

@@ -14,14 +14,14 @@ from harness.common.console import new_table, open_console, plain, say
 from harness.common.errors import BadInput, Failure, counted
 from harness.common.files import staged_folder, write_text
 from harness.common.text import digest, phrase_mark
+from harness.common.vectors import Vectors
 from harness.compute.engine import Engine
 from harness.methods import ranker
-from harness.methods.protocol import Vectors
 from harness.models.checkpoint import FILE, Checkpoint
 from harness.names.paths import anchored_aliases, as_tables
-from harness.runner.outcomes import evaluate
 from harness.runner.questions import LanguageItems
 from harness.runner.request import DEFAULT_ENCODER, Experiment
+from harness.runner.stages import evaluate
 from harness.runs.results import Cell
 from harness.training import output
 from harness.training.boosting import Boosted, Lists, curve

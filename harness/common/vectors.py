@@ -1,0 +1,11 @@
+"""Rows of numbers in float64, which is what methods compute in."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float64]
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Scaled to length 1, along the last axis."""
+    return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)).clip(1e-12))

@@ -1,0 +1,65 @@
+"""One cell in one language, on its way through the stages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from harness.models.encoding.towers import DualEncoder
+from harness.names.pipeline import ScorerChain
+from harness.runner.attempts import Attempt
+from harness.runner.grid import ResolvedCell
+from harness.runner.passes import ScoringPass
+from harness.runner.questions import LanguageItems, QuestionSet, Translated
+from harness.runs.ranking import Scores, ensemble
+
+
+@dataclass(eq=False)
+class CellRun(Attempt):
+    """What the stages have found so far for one cell in one language."""
+
+    cell: ResolvedCell
+    items: LanguageItems
+    translated: Translated
+    inputs: Mapping[tuple[str, ...], "CellRun"]
+    """The runs of the cells that its method brings."""
+    passes: list[ScoringPass] = field(default_factory=list)
+    scores: Sequence[Scores] = ()
+    """By question, in the order of its pictures."""
+
+    @cached_property
+    def encoders(self) -> list[DualEncoder | None]:
+        """The members of its ensemble. None stands in where its methods use no encoder."""
+        return [member.for_language(self.items.subset.language) for member, _ in self.cell.ensemble] or [None]
+
+    def questions(self, encoder: DualEncoder | None) -> QuestionSet:
+        return self.items.questions(self.translated, bool(encoder and encoder.as_written))
+
+    def scorers(self) -> list[tuple[ScorerChain, DualEncoder | None]]:
+        """Each scorer with each encoder that it uses."""
+        chains = self.cell.pipeline.scorers
+        return list(dict.fromkeys(_paired(chain, encoder) for encoder in self.encoders for chain in chains))
+
+    def new_pass(self, chain: ScorerChain, encoder: DualEncoder | None) -> ScoringPass:
+        cells = {names: run.scores for names, run in self.inputs.items()}
+        return ScoringPass(self.questions(encoder), chain, encoder, cells, self.scores)
+
+    def mix_scores(self) -> None:
+        """Joins its scorers' scores for each encoder, and then the encoders'."""
+        if not self.depends_on(*self.passes):
+            return
+        pipeline, scores = self.cell.pipeline, {(one.chain, one.encoder): one.in_order for one in self.passes}
+        by_encoder = [
+            _mixed([scores[_paired(chain, encoder)] for chain in pipeline.scorers], pipeline.weights)
+            for encoder in self.encoders
+        ]
+        self.scores = _mixed(by_encoder, [weight for _, weight in self.cell.ensemble])
+
+
+def _paired(chain: ScorerChain, encoder: DualEncoder | None) -> tuple[ScorerChain, DualEncoder | None]:
+    return chain, encoder if chain.method.uses_encoder else None
+
+
+def _mixed(members: Sequence[Sequence[Scores]], weights: Sequence[float]) -> Sequence[Scores]:
+    if len(members) == 1:
+        return members[0]
+    return [ensemble(each, weights) for each in zip(*members, strict=True)]

@@ -1,0 +1,149 @@
+"""Calling a method on question after question, and fetching in batches what the calls ask for."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from harness.common.errors import Failure
+from harness.compute.engine import Engine
+from harness.methods.context import Context, Pending, Remarks
+from harness.methods.protocol import Question, Scorer
+from harness.models.encoding.towers import DualEncoder
+from harness.names.pipeline import ScorerChain
+from harness.runner.attempts import Attempt
+from harness.runner.questions import QuestionSet
+from harness.runner.vector_source import MissingInputs, VectorSource, VectorSources
+from harness.runs.ranking import Scores, as_stored
+
+Answer = TypeVar("Answer")
+_MOST_ROUNDS = 100
+_ROUNDING_NOISE = 1e-13
+
+
+@dataclass(eq=False)
+class QuestionPass(Attempt, ABC, Generic[Answer]):
+    """One call for each question of a set."""
+
+    questions: QuestionSet
+    answers: dict[int, Answer] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def in_order(self) -> list[Answer]:
+        return [self.answers[number] for number in range(len(self.answers))]
+
+    def context(self, number: int, source: VectorSource, memory: dict[Hashable, Any]) -> Context:
+        return Context(self.questions.questions[number], source, memory)
+
+    @abstractmethod
+    def answer(self, number: int, question: Question, context: Context) -> Answer:
+        """It is called again if it asks the context for something new."""
+
+    def finish(self, source: VectorSource) -> None:
+        """Called once every question has its answer."""
+
+
+@dataclass(eq=False)
+class ScoringPass(QuestionPass[Scores]):
+    """One scorer or wrapper, with one encoder."""
+
+    chain: ScorerChain
+    encoder: DualEncoder | None
+    cells: Mapping[tuple[str, ...], Sequence[Scores]]
+    earlier_scores: Sequence[Scores]
+    """What a wrapper is handed."""
+    remarks: dict[int, Remarks] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def context(self, number: int, source: VectorSource, memory: dict[Hashable, Any]) -> Context:
+        cells = {names: scores[number].astype(np.float64) for names, scores in self.cells.items()}
+        return Context(self.questions.questions[number], source, memory, cells, self.chain.steps)
+
+    def answer(self, number: int, question: Question, context: Context) -> Scores:
+        if isinstance(method := self.chain.method, Scorer):
+            given = method.score(question, context)
+        else:
+            given = method.rescore(question, context, self.earlier_scores[number].astype(np.float64))
+        scores = np.array(given, np.float32)
+        if scores.shape != (len(question.pictures),):
+            raise Failure(
+                f"the method returned shape {scores.shape} for {len(question.pictures)} pictures, not a score each"
+            )
+        if context.remarks:
+            self.remarks[number] = context.remarks
+        # A saturated sigmoid's values, for one, differ only beyond float32.
+        has_ties = len(set(scores.tolist())) < len(scores)
+        return as_stored(given, _ROUNDING_NOISE) if has_ties and np.isfinite(scores).all() else scores
+
+    def finish(self, source: VectorSource) -> None:
+        if not np.isfinite(np.concatenate(self.in_order)).all():
+            number = min(number for number, scores in self.answers.items() if not np.isfinite(scores).all())
+            phrase = self.questions.questions[number].phrase
+            raise Failure(f"the method gave '{phrase}' a score that is NaN or infinite")
+        counts: Counter[str] = Counter()
+        for remarks in self.remarks.values():
+            counts.update({what: int(applies) for what, applies in remarks.counts.items()})
+        self.notes = [f"{what} {count} of {len(self.answers)} items" for what, count in counts.items()]
+        self.notes += dict.fromkeys(note for remarks in self.remarks.values() for note in remarks.notes)
+        if incomplete := {one for remarks in self.remarks.values() for one in remarks.incomplete}:
+            self.notes += source.embeddings.remarks(incomplete)
+
+
+def run_passes(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> None:
+    """A call that asks for something new ends, and is repeated once that has been fetched for all questions."""
+    for _ in range(_MOST_ROUNDS):
+        if not (missing := _one_round(passes, source)):
+            break
+        fetched = source.fetch(missing.values())
+        for one, inputs in missing.items():
+            one.depends_on(fetched[inputs])
+    for one in (one for one in passes if not one.problem):
+        with one.trying():
+            if len(one.answers) < len(one.questions.questions):
+                raise Failure(
+                    f"the method still asked for something new after {_MOST_ROUNDS} calls; list it in needs()"
+                )
+            one.finish(source)
+
+
+def _one_round(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> dict[QuestionPass[Any], MissingInputs]:
+    by_questions: dict[QuestionSet, list[QuestionPass[Any]]] = defaultdict(list)
+    for one in passes:
+        by_questions[one.questions].append(one)
+    missing: dict[QuestionPass[Any], MissingInputs] = defaultdict(MissingInputs)
+    for questions, group in by_questions.items():
+        # Question by question, so that a sweep's rows share what they remember of each, and memory stays small.
+        for number, question in enumerate(questions.questions):
+            memory: dict[Hashable, Any] = {}
+            for one in group:
+                if number in one.answers or one.problem:
+                    continue
+                try:
+                    one.answers[number] = one.answer(number, question, one.context(number, source, memory))
+                except Pending as pending:
+                    missing[one].add(pending.needs)
+                except Exception as error:
+                    one.fail(error)
+    return missing
+
+
+@dataclass(eq=False)
+class _LookUpPass(QuestionPass[Answer]):
+    look_up: Callable[[Question, Context], Answer]
+
+    def answer(self, number: int, question: Question, context: Context) -> Answer:
+        return self.look_up(question, context)
+
+
+def for_each(
+    questions: Sequence[Question], look_up: Callable[[Question, Context], Answer], engine: Engine
+) -> list[Answer]:
+    """A method's look-up outside a grid, in the same batches as within one."""
+    own = _LookUpPass(QuestionSet(tuple(questions)), look_up)
+    run_passes([own], VectorSources(engine)[None])
+    if own.problem:
+        raise Failure(own.problem.cause)
+    return own.in_order

@@ -1,0 +1,130 @@
+"""What a method's context draws on: one encoder's vectors, and the results of all other work."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from harness.common.errors import Failure
+from harness.common.text import Text
+from harness.common.vectors import Vectors
+from harness.compute.engine import Engine
+from harness.compute.task import Task
+from harness.methods.context import Pending, Remarks, as_text
+from harness.methods.protocol import Handle, Need, Work
+from harness.models.encoding.embeddings import Embeddings
+from harness.models.encoding.towers import DualEncoder
+from harness.pictures.picture import Picture
+from harness.runner.attempts import Attempt
+from harness.runner.questions import LanguageItems
+from translators import Reading
+
+
+@dataclass(eq=False)
+class MissingInputs:
+    """Inputs whose vectors or results someone is waiting for."""
+
+    texts: set[Text] = field(default_factory=set)
+    pictures: list[Picture] = field(default_factory=list)
+    works: list[Work] = field(default_factory=list)
+
+    def add(self, needs: Iterable[Need]) -> None:
+        for need in needs:
+            if isinstance(need, Work):
+                self.works.append(need)
+            elif isinstance(need, Picture):
+                self.pictures.append(need)
+            elif isinstance(need, Text | Reading | str):
+                self.texts.add(as_text(need))
+            else:
+                raise Failure(f"a method needs texts, readings, pictures or work, not a {type(need).__name__}")
+
+
+def by_task(works: Iterable[Work]) -> list[Work]:
+    """One piece of work for each task, with the inputs of all."""
+    joined: dict[str, tuple[Task[Any], list[Any]]] = {}
+    for work in works:
+        joined.setdefault(work.task.name, (work.task, []))[1].extend(work.inputs)
+    return [Work(*one) for one in joined.values()]
+
+
+class VectorSources(dict[DualEncoder | None, "VectorSource"]):
+    """A source for each encoder, made on first use. They share the results of all work but the encoders'."""
+
+    def __init__(self, engine: Engine, items: Iterable[LanguageItems] = ()) -> None:
+        self.engine = engine
+        self.candidates = {picture.digest: picture for one in items for picture in one.inventory.values()}
+        self.results: dict[str, dict[Any, Any]] = defaultdict(dict)
+
+    def __missing__(self, encoder: DualEncoder | None) -> "VectorSource":
+        return self.setdefault(encoder, VectorSource(encoder, self))
+
+
+class VectorSource:
+    """Answers a context from memory, or raises `Pending` for what has to be fetched first."""
+
+    def __init__(self, encoder: DualEncoder | None, sources: VectorSources) -> None:
+        self.encoder, self._sources = encoder, sources
+        self.kept: dict[Hashable, Any] = {}
+        self._embeddings = Embeddings(encoder, sources.engine) if encoder else None
+
+    @property
+    def embeddings(self) -> Embeddings:
+        if self._embeddings is None:
+            raise Failure("this method asks for vectors in needs(), or says that it uses no encoder")
+        return self._embeddings
+
+    def texts(self, texts: Sequence[Text], remarks: Remarks) -> Vectors:
+        known = self.embeddings.texts
+        try:
+            rows = [known[text] for text in texts]
+        except KeyError:
+            raise Pending([text for text in texts if text not in known]) from None
+        remarks.incomplete += self.embeddings.check(texts)
+        return np.array(rows, np.float64)
+
+    def pictures(self, pictures: Sequence[Handle | Picture], remarks: Remarks) -> Vectors:
+        files = [one if isinstance(one, Picture) else self.candidate(one) for one in pictures]
+        known = self.embeddings.pictures
+        try:
+            rows = [known[picture.digest] for picture in files]
+        except KeyError:
+            raise Pending([picture for picture in files if picture.digest not in known]) from None
+        remarks.incomplete += self.embeddings.check(files)
+        remarks.outside += [one.digest for one in pictures if isinstance(one, Picture)]
+        return np.array(rows, np.float64)
+
+    def results(self, work: Work) -> list[Any]:
+        known = self._sources.results[work.task.name]
+        try:
+            return [known[value] for value in work.inputs]
+        except KeyError:
+            raise Pending([work]) from None
+
+    def candidate(self, handle: Handle) -> Picture:
+        return self._sources.candidates[handle]
+
+    def fetch(self, missing: Collection[MissingInputs]) -> dict[MissingInputs, Attempt]:
+        """All at once, so that each model loads once. If that fails, one by one, to see whom it concerns."""
+        together, attempts = Attempt(), {inputs: Attempt() for inputs in missing}
+        with together.trying():
+            self._fetch(missing)
+        for inputs, attempt in attempts.items():
+            with attempt.trying():
+                if together.problem:
+                    self._fetch([inputs])
+                if inputs.pictures:
+                    self.embeddings.check(inputs.pictures)
+        return attempts
+
+    def _fetch(self, missing: Collection[MissingInputs]) -> None:
+        for task, values in by_task(work for inputs in missing for work in inputs.works):
+            known = self._sources.results[task.name]
+            if new := [value for value in values if value not in known]:
+                known |= {value: task.read(result) for value, result in self._sources.engine.fill(task, new).items()}
+        texts = {text for inputs in missing for text in inputs.texts}
+        pictures = [picture for inputs in missing for picture in inputs.pictures]
+        if texts or pictures:
+            self.embeddings.fetch(texts, pictures)
