@@ -12,7 +12,7 @@ from encoders.quiet import quieten_transformers
 
 # What DistributedDataParallel and torch.compile put into the names of a model's tensors.
 _WRAPPERS = r"(?<![^.])(?:_orig_mod\.)+|^(?:module\.|_orig_mod\.)+"
-_LEFT_OVER_HARMLESSLY = ("position_ids", "num_batches_tracked")
+_LEFT_OVER_HARMLESSLY = ("position_ids", "num_batches_tracked", "embed_positions.weights", "inv_freq", "masked_bias")
 _MOST_ELONGATION = 32
 
 

@@ -15,7 +15,7 @@ from open_clip.transform import PreprocessCfg, image_transform_v2
 from PIL.Image import Image
 
 from encoders.kernels import fused
-from encoders.loading import middle, read_tensors
+from encoders.loading import check_left_over, middle, read_tensors
 from encoders.protocol import Weights
 from encoders.runtime import DTYPES, in_streams
 
@@ -75,12 +75,7 @@ def _load(weights: Weights, pictures: bool) -> Any:
     model.logit_scale = model.logit_bias = None
     state = {name: x for name, x in state.items() if not name.endswith(("logit_scale", "logit_bias", "position_ids"))}
     missing, unused = model.load_state_dict(state, strict=False, assign=True)
-    if unused or missing:
-        raise ValueError(
-            f"it holds weights that would not be used, such as {min(unused)} ({file})"
-            if unused
-            else f"{file} lacks weights, such as {min(missing)}"
-        )
+    check_left_over(file, unused, ("",), missing)
     if not pictures:
         model.visual = None
     return fused((model.visual if pictures else model).eval().to(weights.device, DTYPES[weights.precision]))

@@ -52,7 +52,6 @@ def test_a_wordnets_folder_with_its_change_log(tmp_path):
     assert harness.translate("perro", languages="es", translators="wordnet:mcr").reading[0] == "dog"
 
 
-@colours.needs_wordnet
 def test_frozen_fcll_in_bf16_with_more_pictures_than_it_keeps(tmp_path, monkeypatch, tiny):
     monkeypatch.setattr("harness.training.recipes.fcll.PICTURES_IN_MEMORY", 5)
     folder = colours.write_benchmark(tmp_path / "senses", colours.NOUNS[:1], ["en"])

@@ -1,16 +1,16 @@
 """From a transformers checkpoint to a CTranslate2 model that translates the same."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-
-from translators.weights import load_whole
 
 
 def is_converted(folder: Path) -> bool:
     return (folder / "model.bin").is_file()
 
 
-def convert(checkpoint: Path, destination: Path) -> None:
+def convert(checkpoint: Path, destination: Path, load_whole: Callable[..., Any]) -> None:
+    """`load_whole` is a `from_pretrained` that refuses missing and unused weights."""
     from ctranslate2.converters import TransformersConverter
 
     class StrictConverter(TransformersConverter):  # type: ignore[misc]

@@ -1,18 +1,13 @@
 """A chat model run by transformers."""
 
-from pathlib import Path
 from typing import Any
 
 from translators.replies import Reply
-from translators.weights import load_whole
 
 
 class LocalChat:
-    def __init__(self, folder: Path, device: str, dtype: Any) -> None:
-        import transformers
-
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        self._model = load_whole(transformers.AutoModelForCausalLM, folder, dtype=dtype).to(device)
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self._model, self._tokenizer = model, tokenizer
 
     def ask(self, content: Any, max_tokens: int) -> Reply:
         """One question at a time: padding would make an answer depend on its neighbours."""

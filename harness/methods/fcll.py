@@ -90,7 +90,7 @@ class Fcll(Scorer):
         self.seen, self.seen_pictures = checkpoint.seen, checkpoint.seen_pictures(home)
 
     def start(self, setup: Setup) -> None:
-        snapshot, self._finder = setup.snapshot(self.models[0]), Finder.create(setup.cache)
+        snapshot, self._finder = setup.snapshot(self.models[0]), Finder.create()
         (heads,) = Digests(setup.cache, "model", {str(self._heads): self._heads.stat()}).complete().values()
         identity = {
             "towers": snapshot.revision,

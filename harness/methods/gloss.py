@@ -57,7 +57,7 @@ class Gloss(Step):
         self.models = self._chooser.models
 
     def start(self, setup: Setup) -> None:
-        self._finder = Finder.create(setup.cache, self._glossary, self._zim)
+        self._finder = Finder.create(self._glossary, self._zim)
         self.fingerprint = digest([self._finder.fingerprint, self._chooser.start(setup)], 12)
 
     def needs(self, question: Question, context: Context) -> Needs:

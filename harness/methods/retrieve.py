@@ -54,7 +54,7 @@ class Retrieve(PictureQueryStep):
 
     def start(self, setup: Setup) -> None:
         self._captions, self._sketches = CaptionSource(self.source, setup.cache), Sketches.create()
-        self._finder = Finder.create(setup.cache)
+        self._finder = Finder.create()
         self.fingerprint = digest([self._captions.search.name, self._finder.fingerprint], 12)
 
     def picture_queries(self, question: Question, context: Context) -> list[PictureQuery]:

@@ -54,4 +54,6 @@ class FindSenses(Task[Phrase]):
 
 @cache
 def _index_digest() -> str:
-    return file_digest(index.FILE)
+    return digest(
+        [file_digest(index.file_of(part)) for part in (index.SYNSETS, *(f"words/{x}" for x in index.LANGUAGES))]
+    )

@@ -34,7 +34,7 @@ def question_of(phrase: Phrase) -> Question:
 
 def meanings(phrases: Iterable[Phrase], engine: Engine) -> dict[Phrase, Meaning]:
     """For those whose sense can be told: by the context, by the dictionary's weights, or as a bare word's first."""
-    finder, distinct = Finder.create(engine.cache), list(dict.fromkeys(phrases))
+    finder, distinct = Finder.create(), list(dict.fromkeys(phrases))
     found = {}
     for phrase, (senses,) in zip(
         distinct, for_each(list(map(question_of, distinct)), finder.senses, engine), strict=True

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.support import processes
-from tests.support.colours import needs_wordnet, read_lines, write_lines
+from tests.support.colours import read_lines, write_lines
 
 pytestmark = pytest.mark.usefixtures("plugin")
 COLUMNS = "translator,encoder,method,language,n,hit1,mrr,hit1_low,hit1_high,mrr_low,mrr_high,status,signature"
@@ -118,7 +118,6 @@ def imported(*arguments):
     return set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
 
 
-@needs_wordnet
 def test_a_repeated_run_imports_nothing_heavy(vwsd, data, tiny):
     arguments = [
         "grid",

@@ -14,7 +14,7 @@ from harness.pictures.copies import copy_pairs
 from harness.pictures.picture import kept
 from harness.pictures.trained import sketches_of
 from tests.support import collections
-from tests.support.colours import NOUNS, Colours, needs_wordnet, read_lines, write_benchmark, write_lines
+from tests.support.colours import NOUNS, Colours, read_lines, write_benchmark, write_lines
 
 CHANGES = {
     "trimmed": lambda photo: ImageOps.crop(photo, 7),
@@ -44,7 +44,6 @@ def test_one_shape_in_two_colours_is_two_pictures():
     assert not copy_pairs([sketch(ImageOps.colorize(shape, colour, "white")) for colour in ("#c00", "#060")])
 
 
-@needs_wordnet
 def test_a_gold_that_fcll_was_trained_on_is_marked(data, tiny):
     test = write_benchmark(Path("test"), NOUNS[5:6], ["en"])
     for number, colour in enumerate(("red", "green", "blue", "yellow", "purple", "white")):

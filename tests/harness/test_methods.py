@@ -1,10 +1,4 @@
-import os
 import shutil
-import threading
-import zipfile
-from contextlib import ExitStack
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,13 +7,13 @@ import pytest
 import harness
 from harness.common.text import Text, phrase_mark
 from harness.compute.engine import Engine
-from harness.methods.senses import wordnet
 from harness.methods.senses.finding import Finder
 from harness.models import tuning
 from harness.runner.passes import for_each
 from harness.training.sense_examples import question_of
-from tests.support.colours import COLOURS, ITALIAN, Colours, needs_wordnet, scores, write_benchmark, write_lines
+from tests.support.colours import COLOURS, ITALIAN, Colours, scores, write_benchmark, write_lines
 from translators import Phrase, Reading
+from translators.wordnet import english
 
 
 class Torn:
@@ -74,10 +68,9 @@ def test_a_glossary_in_any_language(data, tmp_path, vwsd):
 
 def senses_of(*phrases):
     engine = Engine()
-    return [own for (own,) in for_each(list(map(question_of, phrases)), Finder.create(engine.cache).senses, engine)]
+    return [own for (own,) in for_each(list(map(question_of, phrases)), Finder.create().senses, engine)]
 
 
-@needs_wordnet
 def test_wordnet_senses_are_weighed_by_the_rest_of_the_phrase():
     phrases = [Phrase("crane bird", "en", "crane"), Phrase("Crane bird", "en"), Phrase("tennis racket", "en")]
     marked, unmarked, *others = senses_of(*phrases, Phrase("xqzt bird", "en", "xqzt"), Phrase("grulla", "es", "grulla"))
@@ -89,7 +82,6 @@ def test_wordnet_senses_are_weighed_by_the_rest_of_the_phrase():
     assert list(map(len, (marked, *others))) == [10, 1, 0, 0]
 
 
-@needs_wordnet
 def test_a_possessive_changes_no_sense():
     bare, *possessive = senses_of(*(Phrase(f"bird{end} bill", "en", "bill") for end in ("", "'s", "\u2019s")))
     assert possessive == [bare, bare] and any(one.fits_context for one in bare)
@@ -103,7 +95,6 @@ class Definitions(Colours):
         return [COLOURS["red"] if "long-necked" in text else (1, 9, 9) for text in texts]
 
 
-@needs_wordnet
 @pytest.mark.parametrize("translator", ["native", "wordnet", "file:table"])
 def test_every_kind_of_reading_gets_the_source_words_definitions(data, tmp_path, translator):
     write_lines(tmp_path / "table" / "it.tsv", ["gru uccello\thoist fowl"])
@@ -118,7 +109,6 @@ def test_every_kind_of_reading_gets_the_source_words_definitions(data, tmp_path,
     assert lead("gloss") > lead("plain") + 0.1 and lead("gloss,share=0") == pytest.approx(lead("plain"))
 
 
-@needs_wordnet
 @pytest.mark.parametrize("chooser", ["overlap", "sentence-transformers/all-MiniLM-L6-v2"])
 def test_a_chooser_keeps_one_sense(data, chooser):
     pictures = sorted((data / "test_images").iterdir())
@@ -162,41 +152,9 @@ def test_templates_and_banks_of_ones_own(data, tmp_path):
     assert nothing == pytest.approx(plain) and prior != pytest.approx(plain)
 
 
-@needs_wordnet
-def test_wordnet_downloads_under_any_umask_and_through_a_proxy(data, tmp_path, monkeypatch):
-    import nltk
-
-    with zipfile.ZipFile(archive := tmp_path / "wordnet.zip", "w") as packed:
-        for file in filter(Path.is_file, wordnet.SYSTEM_FOLDER.iterdir()):
-            packed.write(file, f"wordnet/{file.name}")
-
-    class Proxy(SimpleHTTPRequestHandler):
-        def translate_path(self, path):
-            return str(archive) if path == "http://127.0.0.1:1/wordnet.zip" else ""
-
-    monkeypatch.setattr(wordnet, "SYSTEM_FOLDER", tmp_path / "none")
-    monkeypatch.setattr(wordnet, "URL", "http://127.0.0.1:1/wordnet.zip")
-    monkeypatch.setattr(nltk.data, "path", [])
-    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy, ExitStack() as undo:
-        threading.Thread(target=proxy.handle_request, daemon=True).start()
-        for name, value in {
-            "http_proxy": f"http://127.0.0.1:{proxy.server_port}",
-            "no_proxy": "",
-            "NO_PROXY": "",
-        }.items():
-            monkeypatch.setenv(name, value)
-        undo.callback(os.umask, os.umask(0o002))
-        assert harness.grid(data, "native", Colours(), "gloss", languages="en").status[0] == "ok"
-
-
-def test_best_fails_without_wordnet_and_says_how_to_get_it(data, monkeypatch, tmp_path):
-    import nltk
-
-    monkeypatch.setattr(wordnet, "SYSTEM_FOLDER", tmp_path / "none")
-    monkeypatch.setattr(nltk.data, "path", [])
-    monkeypatch.setattr(wordnet, "URL", "http://127.0.0.1:1/wordnet.zip")
-    frame = harness.grid(data, "native", Colours(), ["plain", "best"], languages="en")
-    assert frame.status[0] == "ok" and "apt install wordnet-base" in frame.status[2]
+@pytest.mark.parametrize(("form", "base"), [("geese", "goose"), ("churches", "church"), ("Sea Lions", "sea lion")])
+def test_an_inflected_english_word_has_its_bases_senses(form, base):
+    assert english.synsets(form, "n") == english.synsets(base, "n") != []
 
 
 def test_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path, monkeypatch, vwsd):

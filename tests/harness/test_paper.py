@@ -14,7 +14,7 @@ from harness.common import console
 from harness.reports.plotting import language_style
 from harness.reports.tables import signed
 from tests.support import collections
-from tests.support.colours import NOUNS, Colours, needs_wordnet, read_lines, write_benchmark, write_lines
+from tests.support.colours import NOUNS, Colours, read_lines, write_benchmark, write_lines
 
 pytestmark = pytest.mark.usefixtures("plugin")
 
@@ -190,7 +190,6 @@ def test_a_sweep_gets_a_figure_and_a_language_keeps_its_colour(data):
     assert ((red == 0x00) & (green == 0x72) & (blue == 0xB2)).any() and "analyse" in dir(harness)
 
 
-@needs_wordnet
 def test_an_analysis_adds_up_and_leads_to_its_items(data, vwsd):
     board = harness.grid(data, ["native", "reference"], [Colours(), "toy-hash"], languages="it", out="run")
     tags = write_lines(Path("tags.csv"), ["word;tag", "BAM;mine", "ban rosso;mine", "ban rosso;red"])

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import harness
-from tests.support.colours import needs_wordnet
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
 LATER = FIXTURES.with_name("format-2")
@@ -43,7 +42,6 @@ def test_a_later_format_is_refused(data, folder, file):
         harness.report(copy) if folder == "run" else harness.grid(data, "native", f"trained:{copy}")
 
 
-@needs_wordnet
 @pytest.mark.parametrize("recipe", ["ranker", "fcll"])
 def test_a_methods_checkpoint(data, recipe):
     expected = json.loads((LATER / "scores.json").read_text())[recipe]

@@ -20,13 +20,11 @@ from tests.support.colours import (
     ITALIAN,
     NOUNS,
     Colours,
-    needs_wordnet,
     read_lines,
     write_benchmark,
     write_lines,
 )
 
-pytestmark = needs_wordnet
 KNOWN = ("red", "green", "blue")
 
 

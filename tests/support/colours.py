@@ -4,12 +4,7 @@ import itertools
 import random
 
 import numpy as np
-import pytest
 from PIL import Image
-
-from harness.methods.senses.wordnet import SYSTEM_FOLDER
-
-needs_wordnet = pytest.mark.skipif(not SYSTEM_FOLDER.is_dir(), reason="Debian's wordnet-base is not installed")
 
 COLOURS = {
     "red": (230, 20, 20),

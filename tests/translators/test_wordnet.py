@@ -86,4 +86,6 @@ def test_the_wheel_holds_the_index_with_its_credits():
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path("dist").absolute()], cwd=ROOT, check=True
     )
     names = set(zipfile.ZipFile(next(Path("dist").glob("*.whl"))).namelist())
-    assert {f"translators/wordnet/{name}" for name in ("index.zip", "CREDITS.md", "LICENSE-wordnet.txt")} <= names
+    assert {
+        f"translators/wordnet/{name}" for name in ("data/words/fa.tsv.gz", "CREDITS.md", "LICENSE-wordnet.txt")
+    } <= names

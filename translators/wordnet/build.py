@@ -1,11 +1,12 @@
 """Builds the index: python -m translators.wordnet.build FOLDER
 
-FOLDER holds the `.tab` files that CREDITS.md names. NLTK's own WordNet 3.0 must be installed
-(`python -m nltk.downloader wordnet`): Debian's copy numbers its verbs and adjectives differently.
+FOLDER holds the `.tab` files that CREDITS.md names. It needs the extra `index`, and Princeton's WordNet 3.0 in
+NLTK_DATA: copy it from conda-forge's `nltk_data`. Debian's copy numbers its verbs and adjectives differently.
 """
 
+import gzip
 import sys
-import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,12 @@ from langcodes import standardize_tag
 from translators.wordnet import index, tab
 
 
+def _id(synset: Any) -> str:
+    return f"{synset.offset():08}-{synset.pos().replace('s', 'a')}"
+
+
 def _ids(synsets: list[Any]) -> str:
-    return " ".join(sorted({f"{one.offset():08}-{one.pos().replace('s', 'a')}" for one in synsets}))
+    return " ".join(map(_id, sorted(set(synsets))))
 
 
 def _uses(word: str) -> int:
@@ -38,23 +43,42 @@ def _line(synset: Any) -> str:
     return "\t".join([name.name().replace("_", " "), str(uses or ""), _ids(parents), _ids(settings)])
 
 
+def _definition(synset: Any) -> str:
+    parents = synset.hypernyms() + synset.instance_hypernyms()
+    wholes = synset.topic_domains() + synset.part_holonyms() + synset.member_holonyms()
+    words = [text.replace("_", " ") for text in ("|".join(synset.lemma_names()), synset.definition())]
+    return "\t".join([*words, " ".join(synset.examples()), *map(_ids, (parents, wholes, synset.part_meronyms()))])
+
+
+def _write(part: str, lines: Mapping[str, str]) -> None:
+    text = "".join(f"{key}\t{line}\n" for key, line in sorted(lines.items()))
+    index.file_of(part).parent.mkdir(parents=True, exist_ok=True)
+    # Without a date, the same sources give the same bytes.
+    index.file_of(part).write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
 def build(folder: Path) -> None:
     from nltk.corpus import wordnet
 
-    synsets = {_ids([synset]): _line(synset) for synset in wordnet.all_synsets()}
-    if wordnet.get_version() != "3.0" or not synsets["01123148-a"].startswith("good\t"):
+    synsets = {_id(synset): synset for synset in wordnet.all_synsets()}
+    if wordnet.get_version() != "3.0" or synsets["01123148-a"].name() != "good.a.01":
         raise SystemExit("this is not Princeton's WordNet 3.0")
+    _write(index.SYNSETS, {key: _line(synset) for key, synset in synsets.items()})
+    _write(index.DEFINITIONS, {key: _definition(synset) for key, synset in synsets.items()})
+    english, irregular = {}, {}
+    for word in wordnet.all_lemma_names():
+        own = (lemma.synset() for lemma in wordnet.lemmas(word))
+        english[word.replace("_", " ")] = " ".join(dict.fromkeys(map(_id, own)))
+    for part, name in {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}.items():
+        for form, *bases in map(str.split, wordnet.open(f"{name}.exc")):
+            irregular[f"{form}-{part}".replace("_", " ")] = "|".join(bases).replace("_", " ")
+    _write(index.ENGLISH, english)
+    _write(index.IRREGULAR, irregular)
     texts = {str(path): path.read_text(encoding="utf-8") for path in sorted(folder.rglob("*.tab"))}
-    members = {index.SYNSETS: dict(sorted(synsets.items()))}
     for language in index.LANGUAGES:
-        own = {name: text for name, text in texts.items() if standardize_tag(tab.language_of(text) or "") == language}
-        wordnets = ([pair for pair in tab.lemmas(*file) if pair[1] in synsets] for file in own.items())
-        members[f"{language}.tsv"] = dict(index.Words.of(wordnets).lines)
-    with zipfile.ZipFile(index.FILE, "w") as archive:
-        for name, lines in members.items():
-            text = "".join(f"{key}\t{line}\n" for key, line in lines.items())
-            # A ZipInfo has a fixed date, so the same sources give the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED, 9)
+        files = {name: text for name, text in texts.items() if standardize_tag(tab.language_of(text) or "") == language}
+        wordnets = ([pair for pair in tab.lemmas(*file) if pair[1] in synsets] for file in files.items())
+        _write(f"words/{language}", index.Words.of(wordnets).lines)
 
 
 if __name__ == "__main__":

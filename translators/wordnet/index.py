@@ -1,9 +1,9 @@
 """The compact index: English names and relations of WordNet 3.0's synsets, and each language's words.
 
-It is a zip of tab-separated files. A line is parsed only when it is looked up, so loading is quick.
+Each part is a compressed file of tab-separated lines, read when it is first needed. A line is parsed on look-up.
 """
 
-import zipfile
+import gzip
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from translators.spelling import letters
 
-FILE = Path(__file__).with_name("index.zip")
+FOLDER = Path(__file__).with_name("data")
 LANGUAGES = ("it", "fa")
-SYNSETS = "synsets.tsv"
+SYNSETS, DEFINITIONS, ENGLISH, IRREGULAR = "synsets", "definitions", "english", "irregular"
 
 
 class Synset(NamedTuple):
@@ -58,22 +58,27 @@ class Words:
 
 
 @cache
-def _lines(member: str) -> dict[str, str]:
-    with zipfile.ZipFile(FILE) as archive:
-        return dict(line.split("\t", 1) for line in archive.read(member).decode().splitlines())
+def lines(part: str) -> dict[str, str]:
+    """By its first cell, the rest of each line."""
+    text = gzip.decompress(file_of(part).read_bytes()).decode()
+    return dict(line.split("\t", 1) for line in text.split("\n") if line)
+
+
+def file_of(part: str) -> Path:
+    return FOLDER / f"{part}.tsv.gz"
 
 
 def words(language: str) -> Words:
-    return Words(_lines(f"{language}.tsv"))
+    return Words(lines(f"words/{language}"))
 
 
 def has_synset(synset_id: str) -> bool:
-    return synset_id in _lines(SYNSETS)
+    return synset_id in lines(SYNSETS)
 
 
 @cache
 def synset(synset_id: str) -> Synset:
-    name, uses, parents, settings = _lines(SYNSETS)[synset_id].split("\t")
+    name, uses, parents, settings = lines(SYNSETS)[synset_id].split("\t")
     return Synset(name, int(uses or 0), parents.split(), settings.split())
 
 

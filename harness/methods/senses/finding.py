@@ -13,7 +13,7 @@ from harness.methods.protocol import Question, Work
 from harness.methods.senses.encyclopedia import FirstSentences
 from harness.methods.senses.glossary import Glossary
 from harness.methods.senses.sense import Sense, content_words, stems
-from harness.methods.senses.wordnet import LookUp
+from harness.methods.senses.wordnet import WORDNET
 from harness.models.sense_lookup import FindSenses
 from translators import ENGLISH, Phrase, Reading
 from translators.spelling import Ambiguous, Spellings
@@ -46,10 +46,10 @@ class Finder:
     encyclopedia: FirstSentences | None
 
     @classmethod
-    def create(cls, cache: Path, glossary: Glossary | None = None, zim: Path | None = None) -> "Finder":
+    def create(cls, glossary: Glossary | None = None, zim: Path | None = None) -> "Finder":
         spellings = {language: Spellings(entries) for language, entries in (glossary or {}).items()}
         return cls(
-            LookUp.create(cache),
+            WORDNET,
             FindSenses.create(SenseFactors()),
             spellings,
             FirstSentences.create(zim) if zim else None,

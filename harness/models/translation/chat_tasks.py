@@ -42,10 +42,14 @@ class AskLocal(Ask):
     cpu_batch = gpu_batch = 1
 
     def load(self, device: str) -> LocalChat:
+        from transformers import AutoModelForCausalLM
+
+        from encoders.loading import load_tokenizer, load_whole
         from encoders.runtime import DTYPES
 
         quieten_transformers()
-        return LocalChat(self.folder, device, DTYPES[self.precision])
+        model = load_whole(AutoModelForCausalLM, self.folder, dtype=DTYPES[self.precision])
+        return LocalChat(model.to(device), load_tokenizer(self.folder))
 
 
 @dataclass(frozen=True)

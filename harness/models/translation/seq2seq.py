@@ -53,10 +53,12 @@ class Translate(Task[TranslationRequest]):
     def prepare(self) -> None:
         if not conversion.is_converted(self.converted):
             say(f"Converting {self.model} for CTranslate2; this is done once.")
+            from encoders.loading import load_whole
+
             quieten_transformers()
             # Another run may finish the same conversion first.
             with suppress(FileExistsError), staged_folder(self.converted) as partial:
-                conversion.convert(self.checkpoint, partial)
+                conversion.convert(self.checkpoint, partial, load_whole)
                 label_folder(partial, self.model, "converted model")
 
     def load(self, device: str) -> seq2seq.Seq2Seq:

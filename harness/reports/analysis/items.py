@@ -11,10 +11,10 @@ import pandas as pd
 from harness.benchmarks.benchmark import Item
 from harness.benchmarks.readers.tags import read_tags
 from harness.common.console import say
-from harness.common.errors import BadInput, Failure, counted
+from harness.common.errors import BadInput, counted
 from harness.compute.engine import Engine
 from harness.methods.senses.sense import content_words
-from harness.methods.senses.wordnet import LookUp
+from harness.methods.senses.wordnet import WORDNET
 from harness.models.sense_lookup import FindSenses
 from harness.reports.wide_table import WideTable
 from harness.runs.results import Outcome
@@ -72,13 +72,8 @@ def _sense_counts(language: str, items: Sequence[Item], engine: Engine) -> list[
         return [sum(bool(reading.sense) for reading in dictionary.read(found[item.phrase])) for item in items]
     if language != ENGLISH:
         return []
-    try:
-        wordnet = LookUp.create(engine.cache)
-        senses = engine.fill(wordnet, (item.word for item in items))
-    except Failure as error:
-        say(f"No slices by sense in English: {error}", "yellow")
-        return []
-    return [len(wordnet.read(senses[item.word])) for item in items]
+    senses = engine.fill(WORDNET, (item.word for item in items))
+    return [len(WORDNET.read(senses[item.word])) for item in items]
 
 
 def _results(outcome: Outcome) -> dict[str, Any]:

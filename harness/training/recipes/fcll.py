@@ -81,7 +81,7 @@ class Fcll(GradientRecipe):
             with explained(Failure, source.name):
                 pairs = zip(phrases, source.readings(phrases), strict=True)
             questions += [sense_examples.question_of(phrase)._replace(readings=readings) for phrase, readings in pairs]
-        asked = for_each(questions, partial(phrase_and_glosses, Finder.create(engine.cache)), engine)
+        asked = for_each(questions, partial(phrase_and_glosses, Finder.create()), engine)
         self._asked = {question.source: one for question, one in zip(questions, asked, strict=True)}
         return Examples(train, dev, examples.name)
 

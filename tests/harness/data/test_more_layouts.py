@@ -14,7 +14,7 @@ from harness.pictures.decoding import Unreadable, decode
 from harness.reports.latex import plain_table
 from harness.reports.tables import TextTable
 from tests.support import collections
-from tests.support.colours import COLOURS, Colours, needs_wordnet, write_lines
+from tests.support.colours import COLOURS, Colours, write_lines
 
 NAMES = [f"{colour}0.png" for colour in COLOURS]
 ITEMS = [{"phrase": f"{c} bam", "target": "bam", "candidates": NAMES, "gold": f"{c}0.png"} for c in COLOURS]
@@ -49,7 +49,6 @@ def test_nan_is_missing_and_a_context_without_its_word_is_refused(data):
             grid(source)
 
 
-@needs_wordnet
 @pytest.mark.parametrize(
     ("file", "lines", "outcome"),
     [
@@ -68,7 +67,6 @@ def test_captions_are_found_or_the_collection_is_refused(data, file, lines, outc
     assert outcome in Path("run/run.json").read_text()
 
 
-@needs_wordnet
 def test_a_linked_class_folder_counts_and_a_loop_does_not(data):
     collections.write(Path("all"), "classes", [("red bam", collections.photo(1))])
     Path("chosen/train").mkdir(parents=True)
