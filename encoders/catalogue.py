@@ -9,6 +9,8 @@ from encoders import layouts
 
 @dataclass(frozen=True)
 class EncoderFamily:
+    """One kind of model, and the module that loads it."""
+
     module: str
     """Defines `Texts` and, unless `texts_only`, `Pictures`. It is imported only to load a tower."""
     libraries: tuple[str, ...] = ("transformers",)
@@ -17,6 +19,7 @@ class EncoderFamily:
     """Which of a hub repository's weight files to download."""
     texts_only: bool = False
     reads_language: bool = False
+    options: tuple[str, ...] = ()
     named: bool = True
     """Whether -e takes it."""
     companions: Callable[[Path, Mapping[str, str]], Mapping[str, str]] = lambda folder, options: {}
@@ -30,6 +33,7 @@ FAMILIES = {
         ("open_clip_torch", "transformers"),
         layout="open_clip",
         reads_language=True,
+        options=("arch", "tag"),
         companions=layouts.open_clip_companions,
     ),
     "m-clip": EncoderFamily("encoders.mclip", texts_only=True, companions=layouts.m_clip_companions),
@@ -43,6 +47,8 @@ FAMILIES = {
 
 @dataclass(frozen=True)
 class EncoderRecord:
+    """A model that has a short name."""
+
     name: str
     family: str
     hub_id: str

@@ -24,12 +24,15 @@ _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "
 
 
 def set_dropout(config: Any, rate: float) -> None:
+    """Sets every kind of dropout that the config has."""
     for name in _DROPOUTS:
         if hasattr(config, name):
             setattr(config, name, rate)
 
 
 class ProjectedTower(torch.nn.Module):
+    """A backbone under layer norm and a linear projection."""
+
     def __init__(self, folder: Path, width: int, dropout: float = 0.0) -> None:
         """A pretrained backbone under a new, random head."""
         super().__init__()
@@ -67,6 +70,8 @@ class ProjectedTower(torch.nn.Module):
 
 
 class Texts:
+    """A trained CTIM's text tower."""
+
     def __init__(self, weights: Weights) -> None:
         self._device = weights.device
         self._tokenizer = load_tokenizer(weights.folder / "text")
@@ -81,6 +86,8 @@ class Texts:
 
 
 class Pictures:
+    """A trained CTIM's picture tower."""
+
     def __init__(self, weights: Weights) -> None:
         self._device = weights.device
         self._processor = Processor(weights.folder / "picture")

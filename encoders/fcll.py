@@ -15,6 +15,8 @@ from encoders.runtime import collate, masked_mean
 
 
 class Encoded(NamedTuple):
+    """A batch's pooled vectors, token states and mask."""
+
     pooled: Tensor
     states: Tensor
     mask: Tensor
@@ -31,10 +33,13 @@ class Encoded(NamedTuple):
 
 
 def sentence(phrase: str, gloss: str) -> str:
+    """The text that FCLL matches against a picture."""
     return f"A photo of {phrase}, {gloss}" if gloss else f"A photo of {phrase}"
 
 
 class Backbone(nn.Module):
+    """The CLIP or SigLIP under the new layers."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.config = load_config(folder)
@@ -61,6 +66,8 @@ class Backbone(nn.Module):
 
 
 class Heads(nn.Module):
+    """The projections, the fusion transformer and the match head."""
+
     def __init__(self, config: Any, width: int, depth: int) -> None:
         super().__init__()
         text, vision = config.text_config, config.vision_config

@@ -23,10 +23,12 @@ _TOWER_CLASSES = {
 
 
 def tokens_for(folder: Path, config: Any) -> Tokens:
+    """The tokenizer, set up for this kind of model."""
     return Tokens(folder, config.model_type, config.text_config.max_position_embeddings)
 
 
 def load_config(folder: Path) -> Any:
+    """Refuses a model that is no CLIP or SigLIP."""
     config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
     if config.model_type not in _TOWER_CLASSES:
         raise ValueError(f"`hf:` reads CLIP and SigLIP models, and this one is {config.model_type}")
@@ -34,6 +36,8 @@ def load_config(folder: Path) -> Any:
 
 
 class Texts:
+    """The text tower, as transformers runs it."""
+
     def __init__(self, weights: Weights) -> None:
         config = load_config(weights.folder)
         self._device = weights.device
@@ -52,6 +56,8 @@ class Texts:
 
 
 class Pictures:
+    """The picture tower, as transformers runs it."""
+
     def __init__(self, weights: Weights) -> None:
         config = load_config(weights.folder)
         self._device = weights.device

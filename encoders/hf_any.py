@@ -12,12 +12,14 @@ from encoders.slim.config import Preprocessing, Shape
 
 
 def Texts(weights: Weights) -> Any:
+    """The fast text tower where it is exact, else the library's."""
     weights = replace(weights, folder=layouts.clip_folder(weights.folder))
     shape = _slim_shape(weights, "text")
     return towers.Texts(weights, shape) if shape else _through_transformers(weights).Texts(weights)
 
 
 def Pictures(weights: Weights) -> Any:
+    """The fast picture tower where it is exact, else the library's."""
     weights = replace(weights, folder=layouts.clip_folder(weights.folder))
     if (shape := _slim_shape(weights, "vision")) and (preprocessing := Preprocessing.read(weights.folder)):
         return towers.Pictures(weights, shape, preprocessing)

@@ -56,6 +56,7 @@ class Linear(torch.nn.Module):
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, is_causal: bool = False, scale: float | None = None) -> Tensor:
+    """Scaled dot-product attention, by the faster kernel for this precision."""
     if query.dtype != torch.bfloat16 or is_causal or not has_onednn(query.dtype):
         return functional.scaled_dot_product_attention(query, key, value, is_causal=is_causal, scale=scale)
     # In bfloat16 the fused kernel multiplies through MKL, at less than half the speed.

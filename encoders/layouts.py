@@ -8,6 +8,7 @@ from typing import Any
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """Empty where there is no such file."""
     return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
 
@@ -17,14 +18,17 @@ def clip_folder(folder: Path) -> Path:
 
 
 def model_type(folder: Path) -> str:
+    """As its config.json has it."""
     return str(read_json(clip_folder(folder) / "config.json").get("model_type"))
 
 
 def m_clip_companions(folder: Path, options: Mapping[str, str]) -> dict[str, str]:
+    """The model whose config an M-CLIP is built from."""
     return {"modelBase": read_json(folder / "config.json")["modelBase"]}
 
 
 def open_clip_companions(folder: Path, options: Mapping[str, str]) -> dict[str, str]:
+    """The text model and tokenizer that an open_clip config names."""
     if "arch" in options:
         library = find_spec("open_clip")
         config = read_json(
@@ -33,5 +37,5 @@ def open_clip_companions(folder: Path, options: Mapping[str, str]) -> dict[str, 
     else:
         config = read_json(folder / "open_clip_config.json").get("model_cfg", {})
     own_tokenizer = "arch" not in options and any(folder.glob("tokenizer*"))
-    roles = ["hf_model_name", *["hf_tokenizer_name"] * (not own_tokenizer)]
+    roles = ["hf_model_name"] if own_tokenizer else ["hf_model_name", "hf_tokenizer_name"]
     return {role: name for role in roles if (name := config.get("text_cfg", {}).get(role))}

@@ -75,6 +75,8 @@ def load_tokenizer(folder: Path) -> Any:
 
 
 class Processor:
+    """A model's own picture processor, safe for very thin pictures."""
+
     def __init__(self, folder: Path) -> None:
         from transformers import AutoImageProcessor
 

@@ -13,6 +13,8 @@ from encoders.runtime import DTYPES, collate, inference, to_numpy
 
 
 class Pictures:
+    """Its pooled output, for finding pictures that look alike."""
+
     def __init__(self, weights: Weights) -> None:
         self._device, self.prepare = weights.device, Processor(weights.folder)
         self._model = fused(load_whole(AutoModel, weights.folder, dtype=DTYPES[weights.precision]).to(weights.device))

@@ -19,6 +19,8 @@ _WINDOW = 512
 
 
 class Texts:
+    """An M-CLIP text tower."""
+
     def __init__(self, weights: Weights) -> None:
         config = json.loads((weights.folder / "config.json").read_text(encoding="utf-8"))
         base = AutoConfig.from_pretrained(weights.companions["modelBase"], trust_remote_code=False)

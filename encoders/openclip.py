@@ -107,6 +107,8 @@ def _tokenizer(weights: Weights) -> Any:
 
 
 class Texts:
+    """An open_clip text tower."""
+
     def __init__(self, weights: Weights) -> None:
         self._device, self._tokenizer = weights.device, _tokenizer(weights)
         self._model = _load(weights, pictures=False)
@@ -133,6 +135,8 @@ class Texts:
 
 
 class Pictures:
+    """An open_clip picture tower."""
+
     def __init__(self, weights: Weights) -> None:
         self._device, self._dtype = weights.device, DTYPES[weights.precision]
         self._tower = _load(weights, pictures=True)

@@ -19,6 +19,8 @@ def _load(weights: Weights, unused: str) -> Any:
 
 
 class Texts:
+    """The text model with its projection."""
+
     def __init__(self, weights: Weights) -> None:
         self._device, self._tokenizer = weights.device, load_tokenizer(weights.folder)
         self._model = _load(weights, unused="vision_model")
@@ -38,6 +40,8 @@ class Texts:
 
 
 class Pictures:
+    """The picture model with its projection."""
+
     def __init__(self, weights: Weights) -> None:
         self._device, self.prepare = weights.device, Processor(weights.folder)
         self._model = _load(weights, unused="text_model")

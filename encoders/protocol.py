@@ -22,6 +22,8 @@ class Encoder(Protocol):
 
 
 class TextTower(Protocol):
+    """The half of a loaded model that embeds texts."""
+
     def embed(self, texts: Sequence[str], language: str) -> ArrayLike: ...
 
     def overflows(self, text: str) -> bool:
@@ -29,6 +31,8 @@ class TextTower(Protocol):
 
 
 class PictureTower(Protocol):
+    """The half of a loaded model that embeds pictures."""
+
     def prepare(self, picture: Image) -> Any:
         """Resize and normalise. It runs on the decoding threads, so that large pictures are freed early."""
 

@@ -17,6 +17,7 @@ _MOST_STREAMS = 4
 
 @contextmanager
 def inference(device: str) -> Iterator[None]:
+    """No gradients, the fast kernels on a CPU, and exact float32 on a GPU."""
     linear = FasterFunctions() if device == "cpu" else nullcontext()
     # cuDNN's default rounds float32 convolutions to 10 bits, which would make a GPU's table differ.
     exact = nullcontext() if device == "cpu" else torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
@@ -44,6 +45,7 @@ def in_streams(embed: Callable[[Any], torch.Tensor], batch: Any, device: str = "
 
 
 def to_numpy(vectors: torch.Tensor) -> NDArray[np.float32]:
+    """In float32, on the CPU."""
     return vectors.float().cpu().numpy()
 
 
@@ -54,4 +56,5 @@ def collate(prepared: Sequence[Mapping[str, torch.Tensor]], model: Any) -> dict[
 
 
 def masked_mean(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """The mean of each input's states, without its padding."""
     return (states * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)

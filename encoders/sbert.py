@@ -15,6 +15,7 @@ from encoders.runtime import DTYPES, inference, to_numpy
 
 
 def load_sentence_encoder(folder: Path, device: str) -> Any:
+    """Refuses one whose weights are missing or left over."""
     # The library fills missing weights with random ones and keeps no report of it.
     model, report = AutoModel.from_pretrained(folder, output_loading_info=True, trust_remote_code=False)
     missing = [key for key in report["missing_keys"] if not key.startswith("pooler.")]
@@ -23,6 +24,8 @@ def load_sentence_encoder(folder: Path, device: str) -> Any:
 
 
 class Texts:
+    """A sentence encoder as a text tower."""
+
     def __init__(self, weights: Weights) -> None:
         if not (weights.folder / "modules.json").is_file():
             raise ValueError(f"{weights.folder} has no modules.json, so it is no sentence-transformers model")

@@ -10,6 +10,8 @@ LIKE_CLIP = ("clip", "metaclip_2")
 
 
 class Tokens:
+    """Turns texts into padded token ids."""
+
     def __init__(self, folder: Path, model_type: str, window: int) -> None:
         self.tokenizer = load_tokenizer(folder)
         self._window = window

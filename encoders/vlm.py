@@ -13,6 +13,8 @@ _LEAST_CHANCE = 0.01
 
 
 class YesOrNo:
+    """Gives the odds that the model answers yes."""
+
     def __init__(self, weights: Weights) -> None:
         self._device = weights.device
         self._processor = transformers.AutoProcessor.from_pretrained(weights.folder, trust_remote_code=False)

@@ -16,6 +16,8 @@ CHAT_FAMILIES: dict[str, list[str]] = {"llm": [], "hy-mt": _HY_MT.split(), "tran
 
 @dataclass(frozen=True)
 class TranslatorRecord:
+    """A model that has a short name."""
+
     name: str
     family: str
     hub_id: str

@@ -6,6 +6,7 @@ from typing import Any
 
 
 def is_converted(folder: Path) -> bool:
+    """Whether the folder holds a CTranslate2 model."""
     return (folder / "model.bin").is_file()
 
 

@@ -13,6 +13,8 @@ _FINISHED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 
 
 class Endpoint:
+    """A client that adapts its settings to what the server accepts."""
+
     def __init__(self, url: str, model: str, api_key: str | None) -> None:
         import openai
 
@@ -65,7 +67,7 @@ class Endpoint:
         refused = set(self._refused)
         renamed = "max_tokens" in refused
         # Thought counts against the limit. Ollama can switch it off; for the others, leave room.
-        limit = max_tokens + _THINKING_TOKENS * (self._thinks or renamed)
+        limit = max_tokens + _THINKING_TOKENS if self._thinks or renamed else max_tokens
         settings: dict[str, Any] = {
             "temperature": 0,
             "seed": 0,

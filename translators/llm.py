@@ -41,8 +41,8 @@ def readings(phrase: Phrase, reply: Reply, prompt: str, n_best: int) -> list[Rea
     lines = [_LIST_MARK.sub("", line).strip(' "“”*`') for line in reply.answer.splitlines()]
     lines = [line for line in lines if line and not line.endswith(":")] or [""]
     if prompt == "describe":
-        return [Reading(" ".join(lines), flags=(flags.RUNAWAY,) * (reply.finish == "length"))]
+        return [Reading(" ".join(lines), flags=(flags.RUNAWAY,) if reply.finish == "length" else ())]
     return [
-        Reading(line, weight=1 / rank, flags=(flags.RUNAWAY,) * flags.outgrew(phrase.text, line))
+        Reading(line, weight=1 / rank, flags=(flags.RUNAWAY,) if flags.outgrew(phrase.text, line) else ())
         for rank, line in enumerate(lines[:n_best], 1)
     ]

@@ -6,6 +6,8 @@ from translators.replies import Reply
 
 
 class LocalChat:
+    """Answers greedily."""
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self._model, self._tokenizer = model, tokenizer
 
@@ -26,5 +28,5 @@ class LocalChat:
         ends = self._model.generation_config.eos_token_id
         ends = ends if isinstance(ends, list) else [ends]
         text = self._tokenizer.decode([token for token in new_ids if token not in dropped and token not in ends])
-        opened = "<think>" * self._tokenizer.decode(prompt[-8:]).rstrip().endswith("<think>")
+        opened = "<think>" if self._tokenizer.decode(prompt[-8:]).rstrip().endswith("<think>") else ""
         return Reply(opened + text, "stop" if new_ids[-1] in ends else "length")

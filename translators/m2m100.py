@@ -15,12 +15,15 @@ TAGS = {"nso" if code == "ns" else code: f"__{code}__" for code in _CODES.split(
 
 
 def covers(source: str, target: str) -> bool:
+    """Whether it translates between these languages."""
     return {source, target} <= TAGS.keys()
 
 
 def encode(tokenizer: Any, text: str, hop: Hop) -> list[int]:
+    """The input's token ids."""
     return tagged(tokenizer, TAGS[hop.source], text)
 
 
 def prefix(tokenizer: Any, hop: Hop) -> list[str]:
+    """The tokens that the output must start with."""
     return [known_tag(tokenizer, TAGS[hop.target])]

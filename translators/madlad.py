@@ -9,10 +9,12 @@ _CODES = {"tl": "fil"}
 
 
 def covers(source: str, target: str) -> bool:
+    """Whether it translates between these languages."""
     return True
 
 
 def encode(tokenizer: Any, text: str, hop: Hop) -> list[int]:
+    """The input's token ids."""
     tag = known_tag(tokenizer, f"<2{_CODES.get(hop.target, hop.target)}>")
     *pieces, end = tokenizer.encode(f"{tag} {text}")
     # transformers gives an unknown piece T5's id 2, which in this vocabulary ends the input.
@@ -20,4 +22,5 @@ def encode(tokenizer: Any, text: str, hop: Hop) -> list[int]:
 
 
 def prefix(tokenizer: Any, hop: Hop) -> list[str]:
+    """The tokens that the output must start with."""
     return []

@@ -14,12 +14,15 @@ TAGS = {tag[:2]: tag for tag in _TAGS.split()}
 
 
 def covers(source: str, target: str) -> bool:
+    """Whether it translates between these languages."""
     return source in TAGS and target in TAGS
 
 
 def encode(tokenizer: Any, text: str, hop: Hop) -> list[int]:
+    """The input's token ids."""
     return tagged(tokenizer, TAGS[hop.source], text)
 
 
 def prefix(tokenizer: Any, hop: Hop) -> list[str]:
+    """The tokens that the output must start with."""
     return [known_tag(tokenizer, TAGS[hop.target])]

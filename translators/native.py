@@ -6,6 +6,8 @@ from translators.protocol import Phrase, Reading
 
 
 class Native:
+    """Keeps each phrase as it is."""
+
     def supports(self, language: str) -> bool:
         return True
 

@@ -32,6 +32,7 @@ _VARIETIES = {"no": "nob_Latn", "ps": "pbt_Arab"}
 
 @cache
 def tag(language: str) -> str | None:
+    """The FLORES-200 tag of a language."""
     from langcodes import Language, closest_supported_match
 
     # Some tags have another script than the language's usual one: Korean is `Hang`, not `Kore`.
@@ -40,12 +41,15 @@ def tag(language: str) -> str | None:
 
 
 def covers(source: str, target: str) -> bool:
+    """Whether it translates between these languages."""
     return bool(tag(source) and tag(target))
 
 
 def encode(tokenizer: Any, text: str, hop: Hop) -> list[int]:
+    """The input's token ids."""
     return tagged(tokenizer, tag(hop.source), text)
 
 
 def prefix(tokenizer: Any, hop: Hop) -> list[str]:
+    """The tokens that the output must start with."""
     return [known_tag(tokenizer, tag(hop.target))]

@@ -17,14 +17,17 @@ HUB_IDS = {(source, target): f"Helsinki-NLP/opus-mt-{source}-{target}" for sourc
 
 
 def covers(source: str, target: str) -> bool:
+    """Whether it translates between these languages."""
     return True
 
 
 def encode(tokenizer: Any, text: str, hop: Hop) -> list[int]:
+    """The input's token ids."""
     if len(tokenizer.supported_language_codes) > 1:
         raise ValueError("this OPUS-MT model has several target languages; choose one that has a single one")
     return list(tokenizer.encode(text))
 
 
 def prefix(tokenizer: Any, hop: Hop) -> list[str]:
+    """The tokens that the output must start with."""
     return []

@@ -24,6 +24,8 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
+    """What is to be translated, with its ambiguous word."""
+
     text: str
     language: str
     target: str | None = None
@@ -42,6 +44,8 @@ class Hypothesis:
 
 
 class Translator(Protocol):
+    """A user's own translator."""
+
     def supports(self, language: str) -> bool:
         """Whether phrases in this language get readings. If not, the row is `unsupported`."""
 

@@ -7,6 +7,8 @@ _THOUGHT = re.compile(r"\A.*</think(ing)?>|<think(ing)?>.*", re.DOTALL)
 
 
 class Reply(NamedTuple):
+    """The text as it came, and why it ended."""
+
     text: str
     finish: str = "stop"
     """`stop`, `length`, or whatever else a server says ended it."""

@@ -9,6 +9,8 @@ from translators.protocol import ENGLISH, Hypothesis, Phrase, Reading
 
 @dataclass(frozen=True)
 class Hop:
+    """One translation from one language into another."""
+
     source: str
     target: str
     n_best: int = 1
@@ -19,6 +21,8 @@ Step = Callable[[Sequence[str], Hop], Sequence[Sequence[Hypothesis]]]
 
 @dataclass(frozen=True)
 class Route:
+    """The languages that a phrase passes through."""
+
     via: str | None = None
     back: str | None = None
     n_best: int = 1

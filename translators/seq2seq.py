@@ -38,6 +38,8 @@ def tagged(tokenizer: Any, tag: str | None, text: str) -> list[int]:
 
 
 class Seq2Seq:
+    """A loaded model with its tokenizer."""
+
     def __init__(self, family: Seq2SeqFamily, converted: Path, tokenizer: Path, device: str, threads: int) -> None:
         import ctranslate2
         from transformers import AutoTokenizer
@@ -83,5 +85,5 @@ class Seq2Seq:
             text = self._tokenizer.decode(output_ids, skip_special_tokens=True)
             runaway = len(tokens) >= MAX_OUTPUT_TOKENS or flags.outgrew(source, text)
             weight = math.exp(score - max(means))
-            hypotheses.append(Hypothesis(text, weight, input_flags + (flags.RUNAWAY,) * runaway))
+            hypotheses.append(Hypothesis(text, weight, (*input_flags, flags.RUNAWAY) if runaway else input_flags))
         return hypotheses

@@ -37,7 +37,7 @@ def _accented(text: str) -> str:
 
 
 class Ambiguous(LookupError):
-    pass
+    """Several different entries fit a spelling."""
 
 
 class Spellings(Generic[Entry]):

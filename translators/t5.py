@@ -18,12 +18,15 @@ LANGUAGES = {
 
 
 def covers(source: str, target: str) -> bool:
+    """Whether it translates between these languages."""
     return source in LANGUAGES and target in LANGUAGES
 
 
 def encode(tokenizer: Any, text: str, hop: Hop) -> list[int]:
+    """The input's token ids."""
     return list(tokenizer.encode(f"Translate {LANGUAGES[hop.source]} to {LANGUAGES[hop.target]}: {text}"))
 
 
 def prefix(tokenizer: Any, hop: Hop) -> list[str]:
+    """The tokens that the output must start with."""
     return []

@@ -9,6 +9,8 @@ from translators.spelling import Spellings
 
 @dataclass(frozen=True)
 class TranslationTable:
+    """A translator that only looks up."""
+
     name: str
     entries: Mapping[str, Mapping[str, Sequence[Reading]]]
     """By language, then by source phrase."""

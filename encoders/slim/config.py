@@ -64,6 +64,8 @@ def _has_only_known_keys(config: dict[str, Any]) -> bool:
 
 @dataclass(frozen=True)
 class Shape:
+    """What a tower's config decides beyond the sizes of its tensors."""
+
     is_clip: bool
     layers: int
     heads: int
@@ -101,6 +103,8 @@ def weight_files(folder: Path) -> list[Path]:
 
 @dataclass(frozen=True)
 class Preprocessing:
+    """How a picture is resized and normalised."""
+
     size: tuple[int, int]
     crops: bool
     """Whether the shorter side is resized and the centre cropped, or the whole picture squashed."""

@@ -52,6 +52,8 @@ class Tensors:
 
 
 class Norm:
+    """A layer norm."""
+
     def __init__(self, tensors: Tensors, name: str, shape: Shape) -> None:
         self._weight, self._bias = (tensors.take(f"{name}.{part}").to(tensors.dtype) for part in ("weight", "bias"))
         self._epsilon = shape.epsilon
@@ -61,6 +63,8 @@ class Norm:
 
 
 class Perceptron:
+    """A transformer layer's two linear layers and their activation."""
+
     def __init__(self, tensors: Tensors, name: str, shape: Shape) -> None:
         activation, scale = ("silu", _QUICK) if shape.activation == "quick_gelu" else (shape.activation, 1)
         self._up = tensors.linear(f"{name}.fc1", activation=activation, after=scale)
@@ -104,6 +108,8 @@ class _Layer:
 
 
 class Stack:
+    """A tower's transformer layers."""
+
     def __init__(self, tensors: Tensors, name: str, shape: Shape, causal: bool, pooled: bool) -> None:
         self._layers = []
         for number in range(shape.layers):

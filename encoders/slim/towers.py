@@ -19,6 +19,8 @@ from encoders.tokens import Tokens
 
 
 class Texts:
+    """A CLIP or SigLIP text tower."""
+
     def __init__(self, weights: Weights, shape: Shape) -> None:
         tensors = Tensors(weights.folder, ("text_model.", "text_projection."), DTYPES[weights.precision])
         self._shape, self._dtype = shape, tensors.dtype
@@ -51,6 +53,8 @@ class Texts:
 
 
 class Pictures:
+    """A CLIP or SigLIP picture tower."""
+
     def __init__(self, weights: Weights, shape: Shape, preprocessing: Preprocessing) -> None:
         tensors = Tensors(weights.folder, ("vision_model.", "visual_projection."), DTYPES[weights.precision])
         self._preprocessing, self._dtype, self._is_clip = preprocessing, tensors.dtype, shape.is_clip

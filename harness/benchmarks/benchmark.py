@@ -16,6 +16,8 @@ CONTEXT_HEADINGS = ("context", "contesto")
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """A phrase, its candidate pictures and the right one."""
+
     phrase: Phrase
     candidates: tuple[str, ...]
     gold: str | None = None
@@ -33,6 +35,7 @@ class Item:
 
 
 def checked_phrase(place: str, text: str, language: str, target: str | None) -> Phrase:
+    """Normalised, and refused if it is empty or too long."""
     if max(len(text), len(target or "")) > MAX_PHRASE_CHARACTERS:
         raise BadInput(f"{place}: the phrase is longer than the limit of {MAX_PHRASE_CHARACTERS:,} characters")
     if not (text := normalise(text, language)):
@@ -52,6 +55,7 @@ def check_context_is_the_phrase(source: object, phrases: Sequence[Phrase]) -> No
 
 
 def check_candidates(place: str, names: Sequence[str]) -> None:
+    """Refuses too few or too many, repeats, and names that lead out of the folder."""
     if not 2 <= len(names) <= MAX_CANDIDATES:
         raise BadInput(
             f"{place}: {len(names):,} candidates; an item is a target word, a phrase, "
@@ -67,16 +71,20 @@ def check_candidates(place: str, names: Sequence[str]) -> None:
 
 
 def escapes(name: str) -> bool:
+    """Whether a relative name could lead out of its folder."""
     path = PureWindowsPath(name)  # It knows both kinds of slash, and drives.
     return bool(path.anchor) or ".." in path.parts
 
 
 def items_digest(items: Iterable[Item]) -> str:
+    """Of what the items ask, whatever the order of their candidates."""
     return digest([[i.phrase.target, i.phrase.text, sorted(i.candidates), i.gold] for i in items])
 
 
 @dataclass(frozen=True)
 class LanguageSet:
+    """A benchmark's items in one language."""
+
     language: str
     items: Sequence[Item]
     pictures: Path | None = None
@@ -109,6 +117,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class Benchmark:
+    """The chosen items of one split, by language."""
+
     name: str
     source: str
     split: str

@@ -81,8 +81,10 @@ def take_inventory(benchmark: Benchmark, cache: Path) -> dict[str, Inventory]:
 
 
 def inventory_of(paths: Mapping[str, str], digests: Mapping[str, str]) -> Inventory:
+    """From each candidate's path and each path's digest."""
     return {name: Picture(digests[path], path, name) for name, path in paths.items()}
 
 
 def inventory_digest(inventory: Inventory) -> str:
+    """Of the pictures' names and bytes."""
     return digest({name: picture.digest for name, picture in inventory.items()})

@@ -18,6 +18,7 @@ BUILT_IN = ("sample", *OFFICIAL)
 
 
 def select(languages: str | Sequence[str] | None, limit: int | None = None, half: str | None = None) -> Selection:
+    """From the flags -l, --limit and --half."""
     listed = [languages] if isinstance(languages, str) else languages or []
     codes = [language_code(name) for entry in listed for name in entry.split(",") if name.strip()]
     return Selection(tuple(codes), limit, half)

@@ -20,6 +20,8 @@ HOME_PAGE = "https://raganato.github.io/vwsd/"
 
 @dataclass(frozen=True)
 class Archive:
+    """One zip that the organisers publish."""
+
     name: str
     size: str
     urls: tuple[str, ...]
@@ -29,6 +31,8 @@ class Archive:
 
 @dataclass(frozen=True)
 class Package:
+    """The archives that make up a split, and what they must hold."""
+
     name: str
     split: str
     archives: tuple[Archive, ...]
@@ -81,6 +85,7 @@ PACKAGES = {
 
 
 def package_for(data: str, split: str, pictures: bool) -> Package:
+    """The smallest download that serves this request."""
     if split not in ("test", "trial", "train"):
         raise unknown("split", split, ("test", "trial", "train"))
     if split != "test":
@@ -89,6 +94,7 @@ def package_for(data: str, split: str, pictures: bool) -> Package:
 
 
 def on_disk(package: Package, cache: Path) -> Path | None:
+    """Its folder, if it has been fetched."""
     folders = (
         cache / "semeval" / name for name in (package.name, *(() if package.pictures else ("test", "test-full")))
     )

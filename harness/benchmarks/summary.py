@@ -12,6 +12,8 @@ from harness.compute.prefetch import chunks, prefetched
 
 @dataclass(frozen=True)
 class Summary:
+    """A line for each language, remarks, and what is wrong."""
+
     rows: list[list[str]]
     remarks: list[str]
     problem: BadInput | None
@@ -19,6 +21,7 @@ class Summary:
 
 
 def summarise(benchmark: Benchmark, cache: Path) -> Summary:
+    """Counts the items and decodes every picture."""
     rows = [_row(subset) for subset in benchmark.sets.values()]
     remarks = []
     for language, subset in benchmark.sets.items():

@@ -52,6 +52,7 @@ def _options(
 
 
 def main() -> None:
+    """Runs a command, and prints an expected error without a traceback."""
     # A run makes many small objects and few cycles; the default threshold costs a repeated run a tenth of its time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Else the interpreter spends its last second collecting torch's modules.

@@ -69,4 +69,5 @@ Label = Annotated[str | None, _text("--label", metavar="LABEL", help="For LaTeX'
 
 
 def given(**flags: Any) -> dict[str, Any]:
+    """The flags that the user set."""
     return {name: value for name, value in flags.items() if value is not None}

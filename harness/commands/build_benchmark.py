@@ -30,6 +30,8 @@ KINDS = ("other senses", "look-alikes", "random")
 
 @dataclass(frozen=True)
 class Plan:
+    """How many candidates an item gets, and of which kinds."""
+
     candidates: int = 10
     senses: int = 4
     """At most; so too `look_alikes`. Random pictures fill the rest."""

@@ -24,12 +24,16 @@ from harness.runs.status import Kind
 
 @dataclass
 class WorkCount:
+    """The keys that the store has, and those that it lacks."""
+
     stored: set[str] = field(default_factory=set)
     missing: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class DryRun:
+    """What a grid would do."""
+
     cells: dict[Cell, list[str]]
     """Each with what stands in its way, by language."""
     downloads: list[str]
@@ -88,6 +92,7 @@ class _Counting(Engine):
 
 
 def plan_grid(experiment: Experiment) -> DryRun:
+    """Runs the first two stages with an engine that only counts."""
     engine = _Counting(experiment)
     if experiment.data in OFFICIAL:
         package = semeval.package_for(experiment.data, experiment.split or "test", pictures=True)

@@ -16,6 +16,7 @@ _SAME_SCORES = 1e-4
 
 
 def config_in(folder: Path) -> Path:
+    """A run folder's config, or the reason why it has none."""
     if not (folder / run_folder.CONFIG).is_file():
         command = run_folder.read(folder).about.command
         advice = f"its command was: {shlex.join(command)}" if command else "run its program again"
@@ -26,11 +27,14 @@ def config_in(folder: Path) -> Path:
 
 
 class Verdict(NamedTuple):
+    """Whether two runs match, and the lines that say so."""
+
     matches: bool
     lines: list[str]
 
 
 def verdict(old: Run, new: Run) -> Verdict:
+    """Compares their data, signatures, ranks and scores."""
     if not (found := list(_differences(old, new))):
         return Verdict(True, ["The signatures and the numbers match the first run."])
     libraries = {name: (version, new.about.libraries.get(name)) for name, version in old.about.libraries.items()}

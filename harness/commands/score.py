@@ -17,6 +17,7 @@ from harness.runs.status import OK, Kind, Status
 
 
 def score_systems(systems: Any, experiment: Experiment, command: list[str] | None = None) -> Run:
+    """A run with a row for each system."""
     benchmark = experiment.benchmark(experiment.engine(), pictures=False)
     outcomes, sources = [], _named(systems, benchmark.sets)
     for name, source in sources.items():

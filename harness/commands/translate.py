@@ -19,6 +19,8 @@ from translators import ENGLISH, Phrase
 
 @dataclass(frozen=True)
 class Translations:
+    """Each translator's readings of the same phrases."""
+
     phrases: Mapping[str, Sequence[Phrase]]
     results: Mapping[str, Mapping[str, Translated]]
     """By translator and language."""
@@ -29,6 +31,7 @@ class Translations:
 
 
 def translate_all(experiment: Experiment, text: str | None, target: str | None, out: Path | None) -> Translations:
+    """Of one phrase, or else of the benchmark's."""
     engine = experiment.engine()
     if out:
         check_writable(out)

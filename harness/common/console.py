@@ -25,18 +25,22 @@ def printable(text: str) -> str:
 
 
 def plain(text: str, style: str = "") -> Text:
+    """A user's text for the terminal, with no markup read into it."""
     return Text(printable(text), style=style)
 
 
 def open_console(*, stderr: bool = False) -> Console:
+    """One that reads no markup."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def new_table(*headings: str) -> Table:
+    """In the style of all our terminal tables."""
     return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
 
 def say(message: str, style: str = "") -> None:
+    """A message on standard error."""
     open_console(stderr=True).print(plain(message, style), soft_wrap=True)
 
 

@@ -11,6 +11,8 @@ _MOST_LISTED = 20
 
 
 class HarnessError(Exception):
+    """The base of every expected failure."""
+
     exit_code = 1
 
 
@@ -33,6 +35,7 @@ class Waiting(Failure):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> BadInput:
+    """The error for a misspelt name, with the nearest known one."""
     names = sorted(set(known) - {name})
     if nearest := get_close_matches(name.lower(), names, n=1, cutoff=0.4):
         return BadInput(f"unknown {kind} '{name}'; did you mean '{nearest[0]}'?")
@@ -40,6 +43,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> BadInput:
 
 
 def listing(heading: str, lines: Sequence[str]) -> str:
+    """A heading and its first few lines."""
     rest = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
     return "\n  ".join([heading, *lines[:_MOST_LISTED], *rest])
 
@@ -54,10 +58,12 @@ def describe(error: BaseException) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as '1 item' or '2,000 items'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def debugging() -> bool:
+    """Whether the user asked for tracebacks."""
     return bool(os.environ.get("VWSD_DEBUG"))
 
 
@@ -73,6 +79,7 @@ def explained(kind: type[HarnessError], what: str) -> Iterator[None]:
 
 
 def optional_module(module: str, extra: str) -> Any:
+    """Imports it, or names the extra that brings it."""
     try:
         return import_module(module)
     except ImportError as error:

@@ -15,6 +15,7 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 def default_cache() -> Path:
+    """$VWSD_CACHE, else the user's cache folder."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("VWSD_CACHE") or user_cache_path("vwsd-harness"))
@@ -62,6 +63,7 @@ def staged_file(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """In UTF-8, whole or not at all."""
     with staged_file(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
 

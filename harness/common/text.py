@@ -22,11 +22,14 @@ _NEVER_JOIN_ON = "ءآأؤإاةدذرزژوۀ"
 
 
 class Text(NamedTuple):
+    """A text with its language's code."""
+
     text: str
     language: str
 
 
 def unmarked(text: str) -> str:
+    """Without direction marks and other invisible characters."""
     return _INVISIBLE.sub("", text)
 
 
@@ -52,6 +55,7 @@ def _if_it_shows(joiners: re.Match[str]) -> str:
 
 
 def normalise(text: str, language: str) -> str:
+    """The one form in which phrases and readings reach a model."""
     text = visible(unicodedata.normalize("NFKC", text))
     return " ".join((text.translate(_PERSIAN_LETTERS) if language == "fa" else text).split())
 
@@ -85,6 +89,7 @@ def languages_in(file_name: str, expected: Iterable[str]) -> list[str]:
 
 
 def in_task_order(languages: Iterable[str]) -> list[str]:
+    """English, Italian and Farsi first, then the others by code."""
     present = set(languages)
     return [code for code in TASK_LANGUAGES if code in present] + sorted(present - set(TASK_LANGUAGES))
 
@@ -100,6 +105,7 @@ def phrase_mark(phrase: str) -> str:
 
 
 def slug(name: str) -> str:
+    """A short form for a file's name."""
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60].strip("-") or "unnamed"
 
 

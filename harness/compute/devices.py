@@ -14,16 +14,19 @@ PRECISIONS = ("fp32", "bf16", "fp16")
 
 
 def check_device(device: str) -> None:
+    """Refuses a name that is no device's."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
         raise BadInput(f"unknown device '{device}'; use auto, cpu, cuda, cuda:N or mps")
 
 
 def check_precision(precision: str) -> None:
+    """Refuses a name that is no precision's."""
     if precision not in PRECISIONS:
         raise unknown("precision", precision, PRECISIONS)
 
 
 def resolve(device: str) -> str:
+    """The device that `auto` stands for, or the named one if this machine has it."""
     if device == "cpu":
         return device
     import torch
@@ -77,11 +80,13 @@ def keep_freed_memory() -> None:
 
 
 def is_out_of_memory(error: Exception) -> bool:
+    """Whether a smaller batch might succeed."""
     signs = ("out of memory", "can't allocate memory", "bad_alloc", "could not allocate")
     return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs)
 
 
 def release_memory() -> None:
+    """Frees what an unloaded model held."""
     import gc
 
     gc.collect()

@@ -18,6 +18,8 @@ from harness.compute.task import Input, Task
 
 
 class Engine:
+    """One run's way to the store, the model files and the devices."""
+
     def __init__(
         self,
         cache: Path | str | None = None,

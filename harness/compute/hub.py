@@ -26,6 +26,8 @@ _CONFIGS = ("config.json", "open_clip_config.json", "modules.json", "model_index
 
 @dataclass(frozen=True)
 class Repository:
+    """One revision of a model on the hub."""
+
     id: str
     revision: str
     layout: str

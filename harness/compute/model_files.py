@@ -19,6 +19,8 @@ _FOR_PEOPLE = (".md", ".png", ".jpg", ".jpeg", ".pdf", ".log", ".csv", ".pyc")
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A model's files on disk, at one revision."""
+
     folder: Path
     revision: str
     """The hub commit, or a digest of a local folder's files."""
@@ -31,6 +33,8 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Model:
+    """A hub id or a local folder, not yet fetched."""
+
     location: str
     layout: str = "transformers"
     local: bool = False

@@ -11,6 +11,8 @@ from harness.compute import devices
 
 @dataclass(frozen=True)
 class Slurm:
+    """What each job asks of the cluster."""
+
     partition: str | None = None
     minutes: int = 240
     gpus: int = 1
@@ -21,6 +23,8 @@ class Slurm:
 
 @dataclass(frozen=True)
 class Placement:
+    """The device, and whether work goes to other processes."""
+
     cache: Path
     device: str = "auto"
     workers: int | None = None

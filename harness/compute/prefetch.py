@@ -12,6 +12,7 @@ Ready = TypeVar("Ready")
 
 
 def chunks(values: Sequence[Raw], size: int) -> list[list[Raw]]:
+    """Consecutive lists of at most `size`."""
     return [list(values[start : start + size]) for start in range(0, len(values), size)]
 
 

@@ -21,6 +21,8 @@ Asked = TypeVar("Asked")
 
 @dataclass(frozen=True)
 class Server:
+    """A model at an OpenAI-compatible address."""
+
     url: str
     model: str
     revision: str | None = None
@@ -52,5 +54,6 @@ class Server:
 
 
 def side_by_side(ask: Callable[[Asked], bytes], batch: Sequence[Asked]) -> list[bytes]:
+    """Sends a batch's requests at the same time."""
     with ThreadPoolExecutor(len(batch)) as pool:
         return list(pool.map(ask, batch))

@@ -20,6 +20,8 @@ Input = TypeVar("Input", bound=Hashable)
 
 @dataclass(frozen=True)
 class Task(ABC, Generic[Input]):
+    """Says how to load a model, compute a batch, and key the results."""
+
     model: str
     """For people; it is no part of any key."""
     identity: Mapping[str, object] | None
@@ -50,14 +52,16 @@ class Task(ABC, Generic[Input]):
         """Whether another process can and should do this work."""
         return not self.light
 
-    @abstractmethod
-    def key(self, value: Input) -> str: ...
+    def key(self, value: Input) -> str:
+        """All of an input that decides its result. By default it is a text, or has a `digest`."""
+        return value if isinstance(value, str) else str(value.digest)  # type: ignore[attr-defined]
+
+    def load(self, device: str) -> Any:
+        """The model that `compute` is handed. A look-up needs none."""
 
     @abstractmethod
-    def load(self, device: str) -> Any: ...
-
-    @abstractmethod
-    def compute(self, model: Any, batch: Sequence[Any]) -> list[bytes]: ...
+    def compute(self, model: Any, batch: Sequence[Any]) -> list[bytes]:
+        """A result for each input."""
 
     def read(self, result: bytes) -> Any:
         """What a method is handed for a result."""
@@ -89,4 +93,5 @@ class Task(ABC, Generic[Input]):
 
 @cache
 def versions(*libraries: str) -> dict[str, str]:
+    """Of these installed libraries, for a task's identity."""
     return {library: version(library) for library in libraries}

@@ -26,6 +26,7 @@ from harness.compute.store.shards import ShardFolder, label_folder
 from harness.compute.task import Input, Task
 
 MAX_ATTEMPTS = 3
+SLURM_POLL_SECONDS = 5
 _SLURM_JOBS = 8
 _JOB_NAME = "vwsd"
 _NO_TIME_LIMIT_MINUTES = 60 * 24 * 365
@@ -82,6 +83,7 @@ class WorkerJob(Generic[Input]):
 def distribute(
     placement: Placement, task: Task[Input], inputs: list[Input], shards: ShardFolder, advance: Callable[[int], None]
 ) -> dict[str, bytes]:
+    """Splits the inputs over jobs, starts again those that die, and returns all results."""
     logs = placement.cache / "jobs" / f"logs-{uuid.uuid4().hex[:16]}"
     label_folder(logs, task.model, "job logs")
     executor = _executor(placement, logs)
@@ -93,7 +95,7 @@ def distribute(
         with _errors_into(logs), executor.batch():
             running |= {number: executor.submit(job) for number, job in enumerate(parts)}
         while running:
-            time.sleep(5 if placement.slurm else 0.2)
+            time.sleep(SLURM_POLL_SECONDS if placement.slurm else 0.2)
             for number in _ended(running, on_slurm=bool(placement.slurm)):
                 keys = [task.key(value) for value in parts[number].inputs]
                 error = _reported_error(running.pop(number))

@@ -39,6 +39,8 @@ class Source(Protocol):
 
 
 class Remarks:
+    """What a method said, and what it used, while it scored one question."""
+
     __slots__ = ("counts", "evidence", "first_choice_only", "incomplete", "notes", "outside")
 
     def __init__(self) -> None:
@@ -81,6 +83,7 @@ class Content:
 
 
 def as_text(text: AnyText) -> Text:
+    """A reading or a bare string as a Text."""
     return (
         text if type(text) is Text else Text(text, ENGLISH) if isinstance(text, str) else Text(text.text, text.language)
     )

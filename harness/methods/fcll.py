@@ -78,6 +78,8 @@ def phrase_and_glosses(finder: Finder, question: Question, context: Context) -> 
 
 
 class Fcll(Scorer):
+    """A trained FCLL network, which brings its own towers."""
+
     uses_encoder = False
 
     def __init__(self, checkpoint: Checkpoint, home: Path) -> None:

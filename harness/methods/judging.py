@@ -51,6 +51,8 @@ class Judge(Task[Look]):
 
 @dataclass(frozen=True)
 class LocalJudge(Judge):
+    """Gives the log odds that a local model answers yes."""
+
     folder: Path
     precision: str
 

@@ -20,6 +20,8 @@ class PictureQuery(NamedTuple):
 
 
 class PictureQueryStep(Step, ABC):
+    """A step that adds each candidate's similarity to some other pictures."""
+
     share: float
     stage = 30
 

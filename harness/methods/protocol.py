@@ -75,6 +75,8 @@ class Query(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
+    """What a method may need to know of the run, before any question."""
+
     cache: Path
     precision: str
     snapshot: Callable[[Model], Snapshot]

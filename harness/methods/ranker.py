@@ -30,10 +30,13 @@ def features(scores: Sequence[Vectors]) -> Vectors:
 
 
 def blend(rows: Vectors, weights: Sequence[float]) -> Vectors:
+    """The weighted sum of the cells' z-scores."""
     return np.asarray(rows[:, :: len(FEATURES)] @ np.array(weights))
 
 
 class Design(BaseModel):
+    """A ranker's cells and how their scores are combined, as its checkpoint has them."""
+
     cells: list[tuple[str, str, str]]
     names: dict[str, Any]
     weights: list[float]
@@ -47,6 +50,8 @@ class Design(BaseModel):
 
 
 class Ranker(Scorer):
+    """A trained ranker, which brings its own cells."""
+
     uses_encoder = uses_readings = False
 
     def __init__(self, checkpoint: Checkpoint, home: Path) -> None:

@@ -137,5 +137,7 @@ def _with_a_neighbour(name: str, caption: str) -> Iterator[str]:
         words = re.findall(r"[^\W_]+", clause.casefold())
         for start in range(len(words)):
             if terms(" ".join(words[start : (end := start + len(wanted))])) == wanted:
-                yield from [" ".join(words[start - 1 : end])] * (start > 0)
-                yield from [" ".join(words[start : end + 1])] * (end < len(words))
+                if start > 0:
+                    yield " ".join(words[start - 1 : end])
+                if end < len(words):
+                    yield " ".join(words[start : end + 1])

@@ -24,6 +24,8 @@ PICTURES_FILE = "pictures.safetensors"
 
 
 class Epoch(BaseModel):
+    """One point of the training curve."""
+
     epoch: int
     loss: float | None
     dev_hit1: float
@@ -48,6 +50,8 @@ class BaseTower(BaseModel):
 
 
 class Checkpoint(BaseModel):
+    """The content of checkpoint.json."""
+
     format_version: int = FORMAT_VERSION
     recipe: str
     finished: bool = False

@@ -15,6 +15,8 @@ from translators.wordnet.senses import Dictionary, SenseFactors
 
 @dataclass(frozen=True)
 class FindSenses(Task[Phrase]):
+    """Looks phrases up in the dictionary."""
+
     dictionary: Dictionary | None
     """None stands for the built-in one, which is read only if a phrase is not in the store."""
     weights: SenseFactors
@@ -32,9 +34,6 @@ class FindSenses(Task[Phrase]):
 
     def key(self, value: Phrase) -> str:
         return f"{value.language}|{value.target}|{value.text}"
-
-    def load(self, device: str) -> None:
-        return None
 
     def compute(self, model: None, batch: Sequence[Phrase]) -> list[bytes]:
         found = (

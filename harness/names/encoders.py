@@ -33,6 +33,8 @@ Ensemble = Sequence[tuple[PerLanguageEncoder, float]]
 
 
 class Encoders(Registry[PerLanguageEncoder, Ensemble]):
+    """Builds an ensemble from a name."""
+
     noun = "encoder"
 
     def built_in(self) -> Mapping[str, Callable[[Part], PerLanguageEncoder]]:
@@ -73,7 +75,7 @@ class Encoders(Registry[PerLanguageEncoder, Ensemble]):
 
     def _located(self, part: Part, location: str) -> DualEncoder:
         family = FAMILIES[part.name]
-        options = part.allow(*(["pictures"] if family.texts_only else ["arch", "tag"] * (part.name == "open_clip")))
+        options = part.allow("pictures") if family.texts_only else part.allow(*family.options)
         model = Model.parse(location, family.layout)
         record = next((r for r in CATALOGUE.values() if (r.family, r.hub_id) == (part.name, model.location)), None)
         if not family.texts_only:

@@ -14,6 +14,8 @@ _SWEPT = re.compile(r"(?<=,)([^,+=]+=)([^,+]*\|[^,+]*)")
 
 @dataclass(frozen=True)
 class Part:
+    """One of the pieces that + joins."""
+
     name: str
     location: str | None = None
     options: tuple[tuple[str, str], ...] = ()
@@ -69,6 +71,7 @@ Aliases = Mapping[str, tuple[Part, ...]]
 
 
 def parse(value: str) -> tuple[Part, ...]:
+    """A name's parts."""
     return tuple(_parse_part(text, value) for text in value.split("+"))
 
 
@@ -92,6 +95,7 @@ def _parse_part(text: str, value: str) -> Part:
 
 
 def is_sweep(value: str) -> bool:
+    """Whether an option has several values."""
     return bool(_SWEPT.search(value))
 
 
@@ -108,6 +112,7 @@ def sweep(value: str) -> list[str]:
 
 
 def sweep_all(values: Iterable[str]) -> list[str]:
+    """Every value's sweep, within the limit on rows."""
     found: list[str] = []
     for value in values:
         found += sweep(value)
@@ -116,5 +121,6 @@ def sweep_all(values: Iterable[str]) -> list[str]:
 
 
 def check_row_count(count: int) -> None:
+    """Refuses a grid past the limit."""
     if count > MAX_ROWS:
         raise BadInput(f"these names make {count:,} rows or more, past the limit of {MAX_ROWS:,}")

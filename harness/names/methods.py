@@ -21,11 +21,14 @@ _ONCE = ("plain", "prompts", "gloss", "prior")
 
 
 def factory_of(name: str) -> Factory:
+    """The class or function behind a built-in name."""
     factory: Factory = resolve_name(METHODS[name])
     return factory
 
 
 class Methods(Registry[MethodInstance, Pipeline]):
+    """Builds a pipeline from a name."""
+
     noun = "method"
     built_in_aliases = ALIASES
     options_of_any = ("pool",)

@@ -18,6 +18,8 @@ Factory = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Option:
+    """One parameter of a constructor."""
+
     parameter: inspect.Parameter
 
     @property
@@ -60,6 +62,7 @@ def _parameters(factory: Factory) -> list[inspect.Parameter]:
 
 
 def options_of(factory: Factory) -> dict[str, Option]:
+    """By name."""
     return {p.name: Option(p) for p in _parameters(factory) if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 

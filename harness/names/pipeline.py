@@ -72,6 +72,8 @@ class ScorerChain:
 
 @dataclass(frozen=True, eq=False)
 class Pipeline:
+    """Scorers that are mixed by weight, and the wrappers that follow them."""
+
     scorers: Sequence[ScorerChain]
     weights: Sequence[float]
     wrappers: Sequence[ScorerChain] = ()

@@ -21,6 +21,8 @@ PY_LOCATION = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)(:(?P<location>.+))?")
 
 @dataclass(frozen=True)
 class Plugin:
+    """A user's object, with what identifies it."""
+
     name: str
     thing: Any
     settings: str = ""
@@ -55,6 +57,7 @@ def _source_digest(kind: type) -> str | None:
 
 
 def installed(noun: str) -> dict[str, EntryPoint]:
+    """The entry points of one axis, by name."""
     return {entry.name: entry for entry in entry_points(group=f"vwsd.{noun}s")}
 
 
@@ -65,6 +68,7 @@ def from_entry_point(entry: EntryPoint, part: Part, typed: bool) -> Plugin:
 
 
 def from_file(part: Part) -> Plugin:
+    """`py:FILE.py:CLASS`, imported and constructed."""
     match = PY_LOCATION.fullmatch(part.place("FILE.py:CLASS"))
     if not match:
         raise BadInput(f"'{part}' should be py:FILE.py:CLASS")

@@ -32,6 +32,8 @@ _MOST_BEAMS = 50
 
 
 class Translators(Registry[TranslatorRunner, TranslatorRunner]):
+    """Builds a translator or a pool from a name."""
+
     noun = "translator"
     built_in_aliases = ALIASES
     alias_shares_its_weight = True

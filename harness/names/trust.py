@@ -12,6 +12,7 @@ _OPTIONS_WITH_A_NAME = ("pictures", "en", "others")
 
 
 def refuse_risks(values: Iterable[str], source: object) -> None:
+    """Raises for the first name that would run code or reach a server."""
     for value in grammar.sweep_all(values):
         if reason := _first_risk(grammar.parse(value), source):
             raise BadInput(reason)

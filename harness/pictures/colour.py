@@ -28,7 +28,9 @@ def eight_bit(image: Image.Image, whole: Image.Image | None = None) -> Image.Ima
 def _white(image: Image.Image) -> float:
     """Cameras put 10, 12 or 14 bits into samples of 16 without saying so, and the brightest pixel shows which."""
     brightest = float(np.nanmax(np.asarray(image)))
-    levels = [1] * (image.mode == "F") + [255, 1023, 4095] + [16383] * (image.format == "TIFF") + [65535]
+    if image.mode == "F" and brightest <= 1:
+        return 1
+    levels = [255, 1023, 4095, 16383, 65535] if image.format == "TIFF" else [255, 1023, 4095, 65535]
     return next((level for level in levels if brightest <= level), brightest)
 
 

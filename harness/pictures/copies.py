@@ -45,12 +45,6 @@ class Sketches(Task[Any]):
     def create(cls) -> "Sketches":
         return cls("copies", {"bytes": SKETCH_BYTES, "decoding": DECODING_VERSION})
 
-    def key(self, value: Any) -> str:
-        return str(value.digest)
-
-    def load(self, device: str) -> None:
-        return None
-
     def batches(self, model: None, inputs: Sequence[Any], size: int) -> Iterator[tuple[list[Any], list[Any]]]:
         sketches = prefetched(chunks(inputs, size), lambda picture: picture.pixels(_sketch, at_least=256))
         return zip(chunks(inputs, size), sketches, strict=True)

@@ -34,11 +34,13 @@ _SETTINGS = (
 
 
 class Unreadable(Exception):
-    pass
+    """Why a picture cannot be decoded."""
 
 
 @dataclass(frozen=True)
 class Decoded:
+    """A picture's pixels, and whether its last rows were missing."""
+
     image: Image.Image
     truncated: bool
 

@@ -16,6 +16,8 @@ DECODING_VERSION = 3
 
 @dataclass(frozen=True)
 class Prepared:
+    """A picture ready for a model, or the reason why it is not."""
+
     pixels: Any = field(default=None, repr=False)
     truncated: bool = False
     problem: str | None = None

@@ -38,6 +38,7 @@ _MEDIA_RULE = re.compile(r"@media(?![^{]*(?:print|dark|reduce))")
 
 
 def is_svg(start: bytes) -> bool:
+    """By a file's first bytes."""
     return bool(re.match(rb"(\xef\xbb\xbf)?\s*<", start) and re.search(rb"(?i)<(\w+:|!doctype )?svg\b", start))
 
 

@@ -21,18 +21,21 @@ def sketches_of(pictures: Iterable[Picture], engine: Engine, earlier: Path | Non
 
 
 def write_sketches(sketches: Sketch, file: Path) -> None:
+    """Into a checkpoint."""
     from safetensors.numpy import save_file
 
     save_file({"sketches": sketches}, file)
 
 
 def read_sketches(file: Path) -> Sketch:
+    """From a checkpoint."""
     from safetensors.numpy import load_file
 
     return np.asarray(load_file(file)["sketches"], np.uint8)
 
 
 def were_trained_on(pictures: Sequence[Picture], file: Path, engine: Engine) -> list[bool]:
+    """For each picture, whether a checkpoint's sketches hold a copy of it."""
     sketches = engine.fill(Sketches.create(), pictures)
     found = engine.fill(_FindAmong("copies", {"among": file_digest(file)}, file), sketches.values())
     return [found[sketches[picture]] == b"1" for picture in pictures]

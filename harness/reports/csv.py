@@ -9,6 +9,7 @@ from harness.runs.results import AXES, NO_VALUE
 
 
 def long_csv(board: Leaderboard) -> str:
+    """A line for each row and language, with the tests."""
     rows = records(board, tests=True)
     for name, scores in published(board.run).items():
         for column in dict.fromkeys(column for column, _ in scores):
@@ -19,13 +20,14 @@ def long_csv(board: Leaderboard) -> str:
 
 
 def wide_csv(board: Leaderboard) -> str:
+    """A line for each row, as papers have it."""
     keys = [(column, metric) for column in board.columns for metric in board.metrics]
     rows: list[list[object]] = [[*AXES, *(f"{column}_{metric}" for column, metric in keys), "note"]]
     for line in board.lines:
         scores = [board.entries[line, column].scores.get(metric) for column, metric in keys]
         entries = [board.entries[line, language] for language in board.languages]
-        remarks = ["tuned on some of these items"] * any(entry.seen for entry in entries)
-        remarks += ["retrieved a copy of a candidate for some items"] * any(entry.copies for entry in entries)
+        remarks = ["tuned on some of these items"] if any(entry.seen for entry in entries) else []
+        remarks += ["retrieved a copy of a candidate for some items"] if any(entry.copies for entry in entries) else []
         note = UNTOUCHED if line.untouched else "; ".join(remarks)
         rows.append([*line.cell.names, *(score and round(score.value, 2) for score in scores), note])
     for name, figures in published(board.run).items():

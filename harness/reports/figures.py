@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.common.console import say
 from harness.common.errors import BadInput
+from harness.reports.footnotes import daggered
 from harness.reports.plotting import figure, language_style, wrapped
 from harness.reports.sweeps import write_sweeps
 from harness.reports.wide_table import WideTable
@@ -45,14 +46,14 @@ def _heat_map(wide_table: WideTable, paths: list[Path]) -> None:
     rows, columns = ([*dict.fromkeys(key[side] for key in next(iter(panels.values())))] for side in (0, 1))
     values = [entry.scores[metric].value for entry in board.entries.values() if metric in entry.scores]
     low, high = min(values), max(max(values), min(values) + 1)
-    with figure(len(panels) * (0.27 * len(rows) + 0.25) + 0.3 + 0.4 * by_encoder, *paths) as drawing:
+    with figure(len(panels) * (0.27 * len(rows) + 0.25) + 0.3 + (0.4 if by_encoder else 0), *paths) as drawing:
         all_axes = drawing.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         for axes, (title, places) in zip(all_axes, panels.items(), strict=True):
             grid = np.full((len(rows), len(columns)), np.nan)
             for (row, name), (cell, column) in places.items():
                 entry, y, x = board.entries[Line(cell), column], rows.index(row), columns.index(name)
                 grid[y, x] = entry.scores[metric].value if metric in entry.scores else np.nan
-                text = f"{grid[y, x]:.1f}{'†' * entry.touched}" if metric in entry.scores else "–"
+                text = daggered(f"{grid[y, x]:.1f}", entry.touched) if metric in entry.scores else "–"
                 dark = grid[y, x] < low + 0.55 * (high - low)
                 axes.text(x, y, text, ha="center", va="center", color="white" if dark else "black")
             axes.imshow(grid, cmap="cividis", vmin=low, vmax=high, aspect="auto")

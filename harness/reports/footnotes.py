@@ -11,8 +11,15 @@ from harness.runs.results import NO_VALUE, Cell
 from harness.runs.status import NO_GOLD, OK, Status
 
 
+def daggered(text: str, touched: object) -> str:
+    """With † if some of its items were seen in training or tuning, or looked up."""
+    return f"{text}†" if touched else text
+
+
 @dataclass(frozen=True)
 class Footnotes:
+    """The remarks on a table, each naming the rows that it concerns."""
+
     board: Leaderboard
     axes: Sequence[str]
     """Those that tell the rows apart."""

@@ -24,6 +24,8 @@ FORMATS = ("terminal", "csv", "csv-wide", "markdown", "latex", *_DEFAULT_NAMES)
 
 @dataclass(frozen=True)
 class Output:
+    """A report's format, place and caption."""
+
     format: str | None = None
     out: Path | None = None
     caption: str | None = None

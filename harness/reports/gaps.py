@@ -10,6 +10,8 @@ from translators import ENGLISH
 
 @dataclass(frozen=True)
 class Gap:
+    """What one translator changed in one language."""
+
     cell: Cell
     language: str
     fixed: int | None
@@ -31,6 +33,7 @@ EXPLANATION = (
 
 
 def gaps(board: Leaderboard) -> list[Gap]:
+    """For each row that translates."""
     found = []
     chrf: dict[tuple[str, str], float | None] = {}
     for language in board.languages:

@@ -63,6 +63,7 @@ def _line(cells: Sequence[str], space: str = "") -> str:
 
 
 def latex(wide_table: WideTable, caption: str | None = None, label: str | None = None) -> str:
+    """The leaderboard, with intervals and a caption that states the method."""
     board, width = wide_table.board, len(wide_table.board.metrics)
     names, total = len(wide_table.axes), len(wide_table.axes) + len(wide_table.keys)
     rules = (rf"\cmidrule(lr){{{first}-{first + width - 1}}}" for first in range(names + 1, total, width))
@@ -83,13 +84,13 @@ def latex(wide_table: WideTable, caption: str | None = None, label: str | None =
     for row in wide_table.published:
         name = rf"\multicolumn{{{names}}}{{l}}{{{_escape(row.names[0])}}}"
         body.append(_line([name, *(_figure(row.figures.get(key)) for key in wide_table.keys)]))
-    notes = wide_table.caption + " A dash: no score." * any(
-        len(row.figures) < len(wide_table.keys) for row in wide_table.rows
-    )
+    has_dashes = any(len(row.figures) < len(wide_table.keys) for row in wide_table.rows)
+    notes = f"{wide_table.caption} A dash: no score." if has_dashes else wide_table.caption
     return _float("l" * names + "c" * len(wide_table.keys), body, caption, notes, label or "tab:vwsd")
 
 
 def plain_table(table: TextTable, caption: str | None, label: str) -> str:
+    """Any table of texts."""
     body = [_line([f"{{{_escape(cell)}}}" for cell in row]) for row in ([*table.names, *table.figures], *table.rows)]
     columns = "l" * len(table.names) + "r" * len(table.figures)
     return _float(columns, [body[0], r"\midrule", *body[1:]], caption, table.caption, label)

@@ -27,12 +27,14 @@ def _table(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence
 
 
 def plain_table(table: TextTable, caption: str | None) -> str:
+    """Any table of texts."""
     rows = [list(map(_escape, row)) for row in table.rows]
     text = _escape(f"{caption or ''} {table.caption}")
     return f"{_table(table.names, table.figures, rows)}\n\n{text}\n"
 
 
 def markdown(wide_table: WideTable, caption: str | None = None) -> str:
+    """The leaderboard, its notes and the gaps."""
     board, rows = wide_table.board, []
     for row in wide_table.rows + wide_table.published:
         names = row.names if row.line else (f"{row.names[0]} (published)", *[""] * (len(wide_table.axes) - 1))

@@ -28,6 +28,7 @@ _STYLE: Any = {
 
 @contextmanager
 def figure(height_inches: float, *paths: Path) -> Iterator[Figure]:
+    """Yields a figure to draw on, and saves it to each path."""
     with matplotlib.rc_context(_STYLE):
         drawing = Figure(figsize=(COLUMN_INCHES, height_inches), layout="constrained")
         yield drawing
@@ -45,5 +46,6 @@ def language_style(column: str) -> dict[str, Any]:
 
 
 def wrapped(text: str, width: int = 22) -> str:
+    """A label broken into short lines."""
     spaced = text.replace("+", " + ") if len(text) > width else text
     return textwrap.fill(printable(spaced), width, max_lines=3, placeholder="…")

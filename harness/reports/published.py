@@ -15,7 +15,7 @@ def published(run: Run) -> dict[str, dict[tuple[str, str], float]]:
     """By system, then by column and metric. Empty unless every language of the run is the official one."""
     if any(_FILE["items"].get(language) != data.items_digest for language, data in run.data.items()):
         return {}
-    columns = [*run.data, *[AVERAGE] * (run.data.keys() == _FILE["items"].keys())]
+    columns = [*run.data, AVERAGE] if run.data.keys() == _FILE["items"].keys() else list(run.data)
     return {
         name: {
             (column, metric): value for column in columns for metric, value in zip(METRICS, scores[column], strict=True)

@@ -16,6 +16,7 @@ Curve = dict[float, Cell]
 
 
 def write_sweeps(wide_table: WideTable, folder: Path) -> list[Path]:
+    """A figure for each option that was swept."""
     written = []
     for key, curves in _sweeps(wide_table).items():
         named = list(curves.items())
@@ -55,8 +56,8 @@ def _draw(wide_table: WideTable, key: str, curves: list[tuple[str, Curve]], path
                 )
                 bounds = [s.low for s in scores.values()], [s.high for s in scores.values()]
                 axes.fill_between(list(scores), *bounds, color=style["color"], alpha=0.12, linewidth=0)
-            tuned = " † (with items that it was tuned on)" * any(entry.touched for entry in entries.values())
-            axes.set(title=wrapped(name + tuned, 56), xlabel=key, ylabel=f"{METRICS[metric]} (%, 95% interval)")
+            remark = " † (with items that it was tuned on)" if any(e.touched for e in entries.values()) else ""
+            axes.set(title=wrapped(name + remark, 56), xlabel=key, ylabel=f"{METRICS[metric]} (%, 95% interval)")
             if min(curve) > 0 and max(curve) >= 50 * min(curve):
                 axes.set_xscale("log")
                 axes.xaxis.set_major_formatter("{x:g}")

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.reports.footnotes import daggered
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import METRICS, Comparison
 
 
 @dataclass(frozen=True)
 class TextTable:
+    """Headings, rows of finished texts, and a caption."""
+
     names: Sequence[str]
     """The headings of the columns that say what a row is; the figures follow them."""
     figures: Sequence[str]
@@ -17,14 +20,17 @@ class TextTable:
 
 
 def signed(value: float) -> str:
+    """With its sign, and never -0.0."""
     return f"{round(value, 1) + 0.0:+.1f}"
 
 
 def p_text(p: float) -> str:
+    """A p-value to three decimals."""
     return "<.001" if p < 0.001 else f"{p:.3f}"
 
 
 def gain_cells(test: Comparison | None) -> list[str]:
+    """The gain with its interval, the raw p and the corrected p."""
     if test is None:
         return ["not tested", "", ""]
     gain, mark = test.gain, {1: "↑", 0: "", -1: "↓"}[test.verdict]
@@ -36,6 +42,7 @@ def gain_cells(test: Comparison | None) -> list[str]:
 
 
 def gains(wide_table: WideTable) -> TextTable:
+    """Each row's gain over its reference."""
     board, rows = wide_table.board, []
     for column in board.columns:
         tests = {line: board.entries[line, column] for line in board.lines}
@@ -43,7 +50,7 @@ def gains(wide_table: WideTable) -> TextTable:
         for cell in (cell for cell in board.cells if cell in tested or cell not in board.references.values()):
             line, entry = tested.get(cell, (None, None))
             cells = [text for m in board.metrics for text in gain_cells(entry.comparisons.get(m) if entry else None)]
-            rows.append([column, wide_table.label(cell) + "†" * bool(line and line.untouched), *cells])
+            rows.append([column, daggered(wide_table.label(cell), line and line.untouched), *cells])
     headings = [heading for m in board.metrics for heading in (f"{METRICS[m]} gain [95%]", "raw p", "Holm p")]
     caption = f"Gains in points over {wide_table.reference}, on {wide_table.title}. {wide_table.TEST}"
     return TextTable(["Language", "Row"], headings, rows, " ".join([caption, *wide_table.footnotes.cautions]))

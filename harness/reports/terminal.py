@@ -10,6 +10,7 @@ from rich.text import Text
 
 from harness.common.console import new_table, plain
 from harness.reports import gaps, published, tables
+from harness.reports.footnotes import daggered
 from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable
 from harness.runs.leaderboard import METRICS, Leaderboard, Line
 from harness.runs.results import NO_VALUE, Cell
@@ -25,6 +26,7 @@ class _Record:
 
 
 def print_leaderboard(console: Console, wide_table: WideTable) -> None:
+    """The table that follows a run."""
     board = wide_table.board
     console.print(
         plain(wide_table.title[0].upper() + wide_table.title[1:] if wide_table.published else wide_table.title, "bold")
@@ -60,6 +62,7 @@ def _fitting(widths: Mapping[str, int], room: int) -> list[list[str]]:
 
 
 def print_report(console: Console, wide_table: WideTable) -> None:
+    """The leaderboard with intervals, tests and gaps."""
     board = wide_table.board
     print_leaderboard(console, wide_table)
     for column in board.columns:
@@ -85,7 +88,9 @@ def print_report(console: Console, wide_table: WideTable) -> None:
 def _figure(figure: ScoreCell | None, digits: int = 6) -> Text:
     if figure is None:
         return Text("–".rjust(digits), "dim")
-    return Text(f"{figure.value:{digits}.2f}{'*' * figure.best}{figure.symbols}", "bold" if figure.best else "")
+    return Text(
+        f"{figure.value:{digits}.2f}{'*' if figure.best else ''}{figure.symbols}", "bold" if figure.best else ""
+    )
 
 
 def _record(wide_table: WideTable, row: TableRow, cells: Sequence[Text]) -> _Record:
@@ -104,7 +109,7 @@ def _print_intervals(console: Console, wide_table: WideTable, column: str) -> No
             continue
         if not row.line.untouched or board.entries[Line(row.line.cell), column].touched:
             figures = [row.figures.get((column, metric)) for metric in board.metrics]
-            texts = [f"{one.value:6.2f} {one.interval}{'†' * one.touched}" if one else "     –" for one in figures]
+            texts = [daggered(f"{one.value:6.2f} {one.interval}", one.touched) if one else "     –" for one in figures]
             records.append(_record(wide_table, row, list(map(Text, texts))))
     if records:
         _print_aligned(console, column, [("", f"{METRICS[metric]:>6} [95%]") for metric in board.metrics], records)
@@ -138,7 +143,7 @@ def _print_aligned(
         max(*map(len, heading), *(len(record.cells[number]) for record in records))
         for number, heading in enumerate(headings)
     ]
-    labels = [plain("  " * bool(record.group) + record.label) for record in records]
+    labels = [plain(f"  {record.label}" if record.group else record.label) for record in records]
     longest = max(len(corner), *(label.cell_len for label in labels))
     label_width = min(longest, max(console.width - sum(widths) - gap * len(widths), len(corner)))
     gap += label_width + sum(widths) + (gap + 1) * len(widths) <= console.width

@@ -30,12 +30,6 @@ class _Thumbnails(Task[Picture]):
     light = True
     cpu_batch = 256
 
-    def key(self, value: Picture) -> str:
-        return value.digest
-
-    def load(self, device: str) -> None:
-        return None
-
     def batches(self, model: None, inputs: Sequence[Picture], size: int) -> Iterator[tuple[list[Picture], list[Any]]]:
         def prepare(part: Sequence[Picture]) -> list[bytes]:
             return [picture.prepared(self._encoded, at_least=self.side * 3 // 4).pixels or b"" for picture in part]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.reports.footnotes import Footnotes
+from harness.reports.footnotes import Footnotes, daggered
 from harness.reports.published import published
 from harness.runs.leaderboard import AVERAGE, METRICS, Leaderboard, Line
 from harness.runs.results import AXES, NO_VALUE
@@ -14,6 +14,8 @@ UNTOUCHED = "untouched items"
 
 @dataclass(frozen=True)
 class ScoreCell:
+    """One score as a table shows it."""
+
     value: float
     interval: str = ""
     best: bool = False
@@ -23,17 +25,21 @@ class ScoreCell:
 
     @property
     def symbols(self) -> str:
-        return {1: "↑", 0: "≈", -1: "↓", None: ""}[self.verdict] + "†" * self.touched
+        return daggered({1: "↑", 0: "≈", -1: "↓", None: ""}[self.verdict], self.touched)
 
 
 @dataclass(frozen=True)
 class TableRow:
+    """A row's names and scores."""
+
     names: tuple[str, ...]
     figures: Mapping[tuple[str, str], ScoreCell]
     line: Line | None = None
 
 
 class WideTable:
+    """A row for each cell, and a column for each language and metric."""
+
     TEST = "Paired sign-flip test by target word, Holm-corrected over the rows shown within each metric and language."
 
     def __init__(self, board: Leaderboard) -> None:
@@ -81,9 +87,9 @@ class WideTable:
         facts = self.board.run.about.data
         name = "the SemEval-2023 Task 1 test set" if self.published else facts.name
         details = [f"{language} {data.size:,}" for language, data in self.board.run.data.items()]
-        chosen = [f"{facts.split} split"] * (facts.split != "test")
-        chosen += [f"half {facts.half}"] * bool(facts.half)
-        chosen += [f"first {facts.limit} items only"] * bool(facts.limit)
+        chosen = [f"{facts.split} split"] if facts.split != "test" else []
+        chosen += [f"half {facts.half}"] if facts.half else []
+        chosen += [f"first {facts.limit} items only"] if facts.limit else []
         return ", ".join([f"{name} (items: {', '.join(details)})", *chosen, *self.constants])
 
     @cached_property
@@ -117,4 +123,6 @@ class WideTable:
         figures = [figure for row in self.rows for figure in row.figures.values()]
         if not any(figure.best for figure in figures):
             return ""
-        return f"the best measured here{', among those without †' * any(figure.touched for figure in figures)}."
+        if any(figure.touched for figure in figures):
+            return "the best measured here, among those without †."
+        return "the best measured here."

@@ -39,6 +39,8 @@ _METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 
 
 class Collection(ABC):
+    """Captioned pictures, each under a key."""
+
     identity: str
     """Of its captions."""
 
@@ -50,6 +52,7 @@ class Collection(ABC):
 
 
 def open_collection(source: str, cache: Path) -> Collection:
+    """By its layout: metadata files, a dataset, or folders named for what they show."""
     path = Path(source).expanduser()
     if not path.exists():
         return _Dataset(source, None)

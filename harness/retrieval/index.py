@@ -21,6 +21,8 @@ def terms(text: str) -> list[str]:
 
 
 class Index:
+    """Built once for each collection, in the cache."""
+
     def __init__(self, collection: Collection, name: str, cache: Path) -> None:
         import tantivy
 

@@ -19,12 +19,16 @@ _PICTURES_OF_AN_ARTICLE = 3
 
 
 class SearchRequest(NamedTuple):
+    """Words that a caption must have, words that help, and how many hits."""
+
     required: str
     helpful: str
     count: int  # type: ignore[assignment]
 
 
 class CaptionSource:
+    """A collection or a ZIM file, with its search and its pictures."""
+
     def __init__(self, source: str, cache: Path) -> None:
         self.name, self._cache = Path(source).name, cache
         self.store = Zim(Path(source).expanduser()) if source.endswith(".zim") else open_collection(source, cache)

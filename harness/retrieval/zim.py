@@ -20,6 +20,8 @@ _SENTENCE_END = re.compile(r"(?<=[^\sA-Z][.!?؟。])(?<!\b[A-Z][a-z]\.)\s+(?![a-
 
 
 class Zim:
+    """An offline Wikipedia."""
+
     def __init__(self, path: Path) -> None:
         self._library = optional_module("libzim", "zim")
         if not path.is_file():

@@ -26,6 +26,8 @@ _LONG_KEY = re.compile(r"(?:\.[\w \t-]++){8}")
 
 
 class Strict(BaseModel):
+    """Settings that refuse an unknown key."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
@@ -60,6 +62,8 @@ class Shared(Strict):
 
 
 class GridConfig(Shared):
+    """The keys of a grid's config."""
+
     data: str | None = None
     encoders: list[str] = []
     methods: list[str] = []
@@ -71,6 +75,7 @@ Settings = TypeVar("Settings", bound=BaseModel)
 
 
 def validated(model: type[Settings], values: dict[str, Any], place: str) -> Settings:
+    """The settings, or an error that names the first bad key."""
     try:
         return model(**values)
     except ValidationError as error:

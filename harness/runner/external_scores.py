@@ -16,6 +16,8 @@ from harness.runs.ranking import as_stored
 
 
 class ExternalScores(Scorer):
+    """Hands out the scores in another system's file."""
+
     uses_encoder = uses_readings = False
 
     def __init__(self, path: Path, benchmark: Benchmark | None) -> None:

@@ -24,6 +24,8 @@ _DEEPEST = 8
 
 @dataclass(frozen=True, eq=False)
 class ResolvedCell:
+    """The objects that a cell's three names stand for."""
+
     translator: TranslatorRunner
     ensemble: Ensemble
     """Empty for a method that uses no encoder."""
@@ -50,12 +52,15 @@ Grid = Mapping[Cell, ResolvedCell]
 
 
 def models_of(grid: Grid, languages: Collection[str]) -> list[Model]:
+    """Every model that the grid may download."""
     cells = (one for cell in grid.values() for one in cell.with_inputs())
     return [model for cell in cells for language in languages for model in cell.models(language)]
 
 
 @dataclass(frozen=True)
 class Axes:
+    """The three registries, which turn names into cells."""
+
     translators: Translators
     encoders: Encoders
     methods: Methods

@@ -14,6 +14,7 @@ from harness.runs.status import NO_GOLD, OK
 
 
 def outcome_of(cell: Cell, run: CellRun, engine: Engine) -> Outcome:
+    """What a run keeps of one cell in one language."""
     subset, native = run.items.subset, run.cell.translator.is_native and cell.translator != NO_VALUE
     if run.problem:
         return Outcome(cell, subset.language, run.problem, native=native)
@@ -74,7 +75,7 @@ def _evidence(run: CellRun) -> list[list[Evidence]]:
 def _signature_parts(run: CellRun, engine: Engine) -> SignatureParts:
     pipeline, encoders = run.cell.pipeline, [encoder for encoder in run.encoders if encoder]
     signatures = [
-        encoder.signature(engine) + f",as-written#{run.items.written_digest}" * encoder.as_written
+        encoder.signature(engine) + (f",as-written#{run.items.written_digest}" if encoder.as_written else "")
         for encoder in encoders
     ]
     inputs: list[object] = [vars(_signature_parts(one, engine)) for one in run.inputs.values()]

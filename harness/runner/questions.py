@@ -26,6 +26,8 @@ class QuestionSet:
 
 @dataclass(eq=False)
 class Translated(Attempt):
+    """One translator's readings of one language's items, or why it has none."""
+
     readings: Sequence[Readings] = ()
     signature: str = ""
     notes: Sequence[str] = ()

@@ -24,6 +24,8 @@ DEFAULT_ENCODER = "siglip-base-multilingual"
 
 @dataclass(frozen=True)
 class Experiment:
+    """A command's flags, or a config's keys."""
+
     data: Any = None
     split: str | None = None
     languages: str | Sequence[str] | None = None

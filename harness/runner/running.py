@@ -27,6 +27,7 @@ _LIBRARIES = ("torch", "torchvision", "transformers", "ctranslate2", "open_clip_
 
 
 def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, dict[str, LanguageItems]]:
+    """Reads and checks all input."""
     if experiment.data in OFFICIAL:
         # A mistyped name should not cost a download.
         experiment.grid(engine, None)
@@ -38,6 +39,7 @@ def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, di
 
 
 def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
+    """The whole of `grid`, up to the run in memory."""
     start, engine = time.perf_counter(), experiment.engine()
     benchmark, grid, items = prepare(experiment, engine)
     references = _references(benchmark)
@@ -63,6 +65,7 @@ def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
 def rank_phrase(
     experiment: Experiment, text: str, pictures: Iterable[Path | str], language: str, target: str | None
 ) -> list[Outcome]:
+    """A grid on one item."""
     engine = experiment.engine()
     paths = {str(picture): Path(picture).expanduser().absolute() for picture in pictures}
     check_candidates("rank", [str(number) for number in range(len(paths))])

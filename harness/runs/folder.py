@@ -64,6 +64,7 @@ def destination(out: Path | None) -> Path:
 
 
 def write(board: Leaderboard, out: Path) -> None:
+    """The whole folder, or nothing."""
     run = board.run
     try:
         with staged_folder(out, last="run.json") as partial:
@@ -114,6 +115,7 @@ def _checksums(record: Mapping[str, Any], folder: Path) -> dict[str, str]:
 
 
 def read(folder: Path) -> Run:
+    """A run folder of any format so far."""
     if not (folder / "run.json").is_file():
         raise BadInput(f"{folder} is no finished run: it has no run.json")
     with explained(BadInput, f"{folder / 'run.json'} is damaged"):

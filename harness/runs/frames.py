@@ -28,6 +28,7 @@ class _Carrier(str):
 
 
 def as_frame(board: Leaderboard, tests: bool) -> pd.DataFrame:
+    """The long form, which `report` can take back."""
     frame = pd.DataFrame(records(board, tests=tests))
     frame = frame.astype({column: float for column in SCORES if column in frame})
     frame.attrs[_KEY] = carrier = _Carrier(f"{board.run.about.created} {id(board.run):x}")

@@ -17,6 +17,7 @@ _RRF_OFFSET = 60
 
 
 def fused(run: Run, cells: Sequence[Cell], way: str) -> list[Outcome]:
+    """The outcomes of the fused row and of its oracle."""
     if way not in WAYS:
         raise unknown("way to fuse", way, WAYS)
     if len(cells) < 2:

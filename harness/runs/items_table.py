@@ -30,6 +30,7 @@ _SCHEMA = pa.schema(
 
 
 def write(run: Run, path: Path) -> None:
+    """Every outcome that has rankings."""
     items = {language: _item_columns(data) for language, data in run.data.items()}
     readings: dict[int, dict[str, Any]] = {}
     batches = []
@@ -111,6 +112,7 @@ class ItemRows:
 
 
 def read(path: Path) -> dict[tuple[Cell, str], ItemRows]:
+    """By cell and language."""
     table = pyarrow.parquet.ParquetFile(path).read()
     table.validate(full=True)
     keys = zip(*(table[name].to_pylist() for name in _KEYS), strict=True)

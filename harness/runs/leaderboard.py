@@ -27,6 +27,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Comparison:
+    """A paired test against a reference row."""
+
     reference: Cell
     gain: Estimate
     raw_p: float
@@ -40,6 +42,8 @@ class Comparison:
 
 @dataclass
 class Entry:
+    """One row's figures in one column."""
+
     n: int
     status: Status
     signature: str = ""
@@ -56,6 +60,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class ItemScores:
+    """One row's HIT@1 and reciprocal rank on each item."""
+
     values: Mapping[str, stats.Values]
     """By metric."""
     untouched: NDArray[np.bool_]
@@ -81,6 +87,8 @@ class Layout:
 
 
 class Leaderboard:
+    """Every row's entry in each language and in their mean."""
+
     def __init__(self, run: Run, layout: Layout | None = None) -> None:
         layout = layout or Layout(run.cells, run.natives, run.natives)
         self.run, self.against, self.natives = run, layout.against, layout.natives
@@ -91,7 +99,9 @@ class Leaderboard:
             c: layout.references[c] for c in self.cells if c in layout.references and c not in self.bounds
         }
         touched = {o.cell for o in run.outcomes if o.status == OK and (any(o.seen) or any(o.copies))}
-        self.lines = [Line(c, untouched) for c in self.cells for untouched in (False, True)[: 1 + (c in touched)]]
+        self.lines: list[Line] = []
+        for cell in self.cells:
+            self.lines += [Line(cell), Line(cell, untouched=True)] if cell in touched else [Line(cell)]
         self.entries: dict[tuple[Line, str], Entry] = {}
         for column in (*self.languages, AVERAGE):
             self._fill(column, self.languages if column == AVERAGE else [column])
@@ -107,7 +117,7 @@ class Leaderboard:
     @property
     def columns(self) -> list[str]:
         """For display, where the mean of one language would only repeat it."""
-        return self.languages + [AVERAGE] * (len(self.languages) > 1)
+        return [*self.languages, AVERAGE] if len(self.languages) > 1 else self.languages
 
     def best(self, column: str, metric: str) -> set[Line]:
         """Among the rows whose every item is untouched."""

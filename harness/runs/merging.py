@@ -11,10 +11,12 @@ from harness.runs.results import AXES, NO_VALUE, UNVERSIONED, Cell, LanguageData
 
 
 def read_runs(folders: Sequence[Path]) -> Run:
+    """Several run folders as one run."""
     return merged({folder: run_folder.read(folder) for folder in folders})
 
 
 def merged(runs: Mapping[Path, Run]) -> Run:
+    """One run with the rows of all."""
     first = next(iter(runs.values()))
     if len(runs) == 1:
         return first
@@ -65,7 +67,9 @@ def _renamed(outcomes: list[Outcome], joined: Mapping[tuple[Cell, str], Outcome]
     }
 
     def renamed(cell: Cell) -> Cell:
-        return Cell(*(name + suffix * ((axis, name) in changed) for axis, name in zip(AXES, cell.names, strict=True)))
+        return Cell(
+            *(name + suffix if (axis, name) in changed else name for axis, name in zip(AXES, cell.names, strict=True))
+        )
 
     for outcome in outcomes:
         # The same names and other results: an object without a fingerprint, or another release.
@@ -84,8 +88,9 @@ def _meanings(outcome: Outcome) -> Iterator[tuple[tuple[str, ...], str]]:
         return
     yield ("translator", cell.translator, outcome.language), system.translator
     # An encoder is the same in every language, unless its signature has a digest of that language's data.
-    yield ("encoder", cell.encoder, outcome.language * ("#" in system.encoder)), system.encoder
-    yield ("method", cell.method, *[outcome.language, system.translator] * ("#" in system.method)), system.method
+    yield ("encoder", cell.encoder, outcome.language if "#" in system.encoder else ""), system.encoder
+    scope = (outcome.language, system.translator) if "#" in system.method else ()
+    yield ("method", cell.method, *scope), system.method
 
 
 def _result(outcome: Outcome) -> object:

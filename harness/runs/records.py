@@ -8,9 +8,8 @@ from harness.runs.results import AXES
 
 Record = dict[str, object]
 SCORES = ("hit1", "mrr", "hit1_low", "hit1_high", "mrr_low", "mrr_high")
-_TESTS = [
-    f"{m}_{part}" for parts in (("gain", "p"), ("gain_low", "gain_high", "p_raw")) for m in METRICS for part in parts
-]
+_TESTS = ["hit1_gain", "hit1_p", "mrr_gain", "mrr_p"]
+_TESTS += ["hit1_gain_low", "hit1_gain_high", "hit1_p_raw", "mrr_gain_low", "mrr_gain_high", "mrr_p_raw"]
 
 
 def records(board: Leaderboard, *, tests: bool = False) -> list[Record]:
@@ -31,6 +30,7 @@ def records(board: Leaderboard, *, tests: bool = False) -> list[Record]:
 
 
 def as_csv(rows: Sequence[Record]) -> str:
+    """With the first record's columns."""
     header = list(rows[0])
     values = ([row.get(name) for name in header] for row in rows)
     return format_rows([header, *([round(v, 6) + 0.0 if isinstance(v, float) else v for v in row] for row in values)])

@@ -25,6 +25,8 @@ UNVERSIONED = "unversioned"
 
 @dataclass(frozen=True)
 class Cell:
+    """A row's translator, encoder and method, by name."""
+
     translator: str
     encoder: str
     method: str
@@ -124,6 +126,8 @@ class Outcome:
 
 
 class BenchmarkInfo(BaseModel, frozen=True):
+    """Which benchmark a run used, and which part of it."""
+
     name: str
     path: str
     split: str
@@ -137,6 +141,8 @@ class BenchmarkInfo(BaseModel, frozen=True):
 
 
 class RunMetadata(BaseModel, frozen=True):
+    """How and when a run was made."""
+
     command: list[str] | None = None
     version: str = __version__
     created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -153,6 +159,8 @@ class RunMetadata(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Run:
+    """The data, and every cell's outcome on it."""
+
     data: Mapping[str, LanguageData]
     outcomes: Sequence[Outcome]
     about: RunMetadata

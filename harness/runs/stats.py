@@ -20,6 +20,8 @@ Labels = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Estimate:
+    """A value with its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -105,6 +107,7 @@ def _student(clusters: float) -> float:
 
 
 def holm(p_values: Values) -> Values:
+    """Holm's correction for several tests."""
     order = np.argsort(p_values)
     adjusted = np.empty_like(p_values)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)

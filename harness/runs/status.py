@@ -6,6 +6,8 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
+    """The first word of a status."""
+
     OK = "ok"
     UNSUPPORTED = "unsupported"
     NO_GOLD = "no gold"
@@ -20,6 +22,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Status:
+    """A kind, and its cause."""
+
     kind: Kind
     cause: str = ""
 

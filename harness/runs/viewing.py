@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, product
 
 from harness.benchmarks.loading import select
 from harness.common.errors import BadInput, unknown
@@ -11,9 +11,13 @@ from harness.runs.fusion import fused
 from harness.runs.leaderboard import METRICS, Layout, Leaderboard
 from harness.runs.results import AXES, NO_VALUE, Cell, Run
 
+_AXIS_SETS = [axes for count in (3, 2, 1) for axes in combinations(AXES, count)]
+
 
 @dataclass(frozen=True)
 class View:
+    """The flags that choose, name and compare a report's rows."""
+
     against: str | None = None
     rows: Sequence[str] = ()
     rename: Mapping[str, str] | Sequence[str] = field(default_factory=dict)
@@ -60,13 +64,11 @@ class RowFinder:
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         self._cells = cells
-        self._spellings: dict[str, dict[tuple[str, ...], list[Cell]]] = {}
-        for cell in cells:
-            for axes in (axes for count in (3, 2, 1) for axes in combinations(AXES, count)):
-                for joiner in (" ", "/", " × ") if len(axes) > 1 else ("",):
-                    spelling = joiner.join(getattr(cell, axis) for axis in axes)
-                    if len(axes) == 3 or NO_VALUE not in (getattr(cell, axis) for axis in axes):
-                        self._spellings.setdefault(spelling, {}).setdefault(axes, []).append(cell)
+        self._spellings: dict[str, dict[tuple[str, ...], dict[Cell, None]]] = {}
+        for cell, axes, joiner in product(cells, _AXIS_SETS, (" ", "/", " × ")):
+            names = [getattr(cell, axis) for axis in axes]
+            if len(axes) == 3 or NO_VALUE not in names:
+                self._spellings.setdefault(joiner.join(names), {}).setdefault(axes, {})[cell] = None
 
     def matching(self, row: str) -> tuple[list[Cell], tuple[str, ...]]:
         """The cells, and the axes that were named."""
@@ -75,7 +77,7 @@ class RowFinder:
         if len(self._spellings[row]) > 1:
             raise BadInput(f"'{row}' is a name on several axes; give the row as 'TRANSLATOR ENCODER METHOD'")
         ((axes, found),) = self._spellings[row].items()
-        return found, axes
+        return list(found), axes
 
     def chosen(self, rows: Sequence[str]) -> list[Cell]:
         return list(dict.fromkeys([cell for row in rows for cell in self.matching(row)[0]] or self._cells))

@@ -9,6 +9,8 @@ from harness.training.examples import Example
 
 @dataclass(frozen=True)
 class Batch:
+    """One step's examples and their pictures."""
+
     examples: Sequence[Example]
     pictures: list[Picture]
     """Each distinct picture once, so two items with one gold share a column and do not repel each other."""

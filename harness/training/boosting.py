@@ -40,6 +40,8 @@ class Lists:
 
 @dataclass(frozen=True)
 class Boosted:
+    """A blend of the inputs, and the trees that correct it."""
+
     booster: Any
     weights: list[float]
 

@@ -19,6 +19,8 @@ from harness.training.settings import TrainConfig
 
 @dataclass(frozen=True)
 class Example:
+    """A text, with its item's pictures."""
+
     item: Item
     text: Text
     candidates: tuple[Picture, ...]
@@ -30,6 +32,8 @@ class Example:
 
 @dataclass(frozen=True)
 class Examples:
+    """Those to train on, and those that select the epoch."""
+
     train: list[Example]
     dev: list[Example]
     name: str
@@ -48,10 +52,12 @@ class Examples:
 
 
 def marks(examples: Sequence[Example]) -> set[str]:
+    """Their texts' marks, for a checkpoint's `seen`."""
     return {phrase_mark(example.text.text) for example in examples}
 
 
 def read_examples(settings: TrainConfig, engine: Engine) -> tuple[Examples, Benchmark]:
+    """Splits the data so that no development phrase is trained on."""
     benchmark = load_data(settings, engine)
     train = _examples(benchmark, engine)
     if settings.dev is None and settings.dev_split is None:
@@ -66,11 +72,13 @@ def read_examples(settings: TrainConfig, engine: Engine) -> tuple[Examples, Benc
 
 
 def load_data(settings: TrainConfig, engine: Engine) -> Benchmark:
+    """The training benchmark."""
     selection = loading.select(settings.languages, settings.limit, settings.half)
     return _labelled(loading.load(settings.data, settings.split, selection, engine.cache, usual_split="train"))
 
 
 def load_dev(settings: TrainConfig, engine: Engine) -> Benchmark:
+    """The development benchmark."""
     source, selection = settings.data if settings.dev is None else settings.dev, loading.select(settings.languages)
     return _labelled(loading.load(source, settings.dev_split, selection, engine.cache, usual_split="trial"))
 

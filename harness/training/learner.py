@@ -49,6 +49,8 @@ class Processes:
 
 
 class Learner(torch.nn.Module, ABC):
+    """A model under training."""
+
     @abstractmethod
     def pictures_of(self, step: Sequence[Example], processes: Processes) -> list[Picture]:
         """Those that this process needs for a step."""

@@ -22,6 +22,8 @@ from harness.training.settings import TrainConfig
 
 
 class Trainer:
+    """A learner with its optimiser and examples."""
+
     def __init__(
         self, learner: Learner, examples: Examples, settings: TrainConfig, accelerator: Accelerator, sketches: Sketch
     ) -> None:

@@ -53,6 +53,7 @@ def record_epoch(checkpoint: Checkpoint, epoch: Epoch, trainer: "Trainer", out: 
 
 
 def remove_unlisted(checkpoint: Checkpoint, out: Path) -> None:
+    """Deletes the weights that checkpoint.json no longer names."""
     listed = {checkpoint.weights_name, checkpoint.resume_name} if checkpoint.curve else set()
     for entry in out.iterdir() if out.is_dir() else ():
         if _OWN.fullmatch(entry.name) and entry.name not in listed:
@@ -64,6 +65,7 @@ def _curve_csv(checkpoint: Checkpoint) -> str:
 
 
 def write_curve(checkpoint: Checkpoint, out: Path) -> None:
+    """As CSV and as a figure."""
     from harness.reports.plotting import OKABE_ITO, figure
 
     write_text(out / "curve.csv", _curve_csv(checkpoint))
@@ -80,6 +82,7 @@ def write_curve(checkpoint: Checkpoint, out: Path) -> None:
 
 
 def announce(checkpoint: Checkpoint, epochs: int, use: str) -> None:
+    """Says which epoch was kept, and how to use it."""
     untrained, best = checkpoint.curve[0], checkpoint.curve[checkpoint.best_epoch]
     say(
         f"Kept epoch {best.epoch} of {epochs}: development HIT@1 {best.dev_hit1:.1f} "

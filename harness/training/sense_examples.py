@@ -22,6 +22,8 @@ _MOST_WORDS = 4
 
 
 class Meaning(NamedTuple):
+    """The sense that a training picture shows."""
+
     word: str
     gloss: str
     others: tuple[str, ...]
@@ -29,6 +31,7 @@ class Meaning(NamedTuple):
 
 
 def question_of(phrase: Phrase) -> Question:
+    """A question without pictures, for look-ups."""
     return Question(phrase.text, phrase.language, phrase.target, (phrase.unchanged(),), ())
 
 
@@ -41,7 +44,7 @@ def meanings(phrases: Iterable[Phrase], engine: Engine) -> dict[Phrase, Meaning]
     ):
         own = [one for one in senses if not phrase.target or one.is_of(phrase.target)]
         fitting = [one for one in own if one.named or one.fits_context or one.word == phrase.text.casefold()]
-        if chosen := next(iter(fitting or own * (len(own) == 1)), None):
+        if chosen := next(iter(own if len(own) == 1 else fitting), None):
             others = tuple(one.sense.definition for one in own if one.word == chosen.word and one != chosen)
             found[phrase] = Meaning(chosen.word or phrase.target or phrase.text, chosen.sense.definition, others)
     return found

@@ -45,6 +45,8 @@ class TrainConfig(_Common):
 
 
 class Recipe(ABC):
+    """One thing that `train` can make."""
+
     defaults: ClassVar[dict[str, Any]]
     use: ClassVar[str] = "-e trained"
 
@@ -56,6 +58,7 @@ class Recipe(ABC):
 
 
 def run_training(values: dict[str, Any]) -> Checkpoint:
+    """Checks the settings against their recipe, and trains."""
     for key, flag in (("recipe", f"a recipe ({', '.join(RECIPES)})"), ("data", "--data"), ("out", "--out")):
         if values.get(key) is None:
             raise BadInput(f"train needs {flag}")

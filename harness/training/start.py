@@ -17,6 +17,8 @@ from harness.training.settings import TrainConfig
 
 @dataclass(frozen=True)
 class StartingPoint:
+    """Two towers, and what they have seen already."""
+
     texts: Tower
     pictures: Tower
     seen: frozenset[str] = frozenset()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import harness
-from harness.methods import Question
+from harness.methods import Question, Scorer, Task, Work, phrase_mark
 from harness.methods.prior import Prior
 from tests.support.colours import COLOURS, Colours, write_lines
 from translators import Reading
@@ -289,3 +289,59 @@ def test_5_two_rows_with_one_signature_have_the_same_scores(data, plugin, tmp_pa
 
     check()
     assert len(by_signature) > 100
+
+
+class Base:
+    def score(self, question, context):
+        return context.cosines(question.readings)[0]
+
+
+def test_an_option_may_have_the_name_of_a_hook(data):
+    class Mine(Base):
+        def __init__(self, start=3, models="two", needs=1):
+            self.start, self.models, self.needs, self.model, self.seed = start, models, needs, "x", 0
+
+    assert harness.grid(data, "native", Colours(), Mine(), languages="en").hit1[0] == 100
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({"tuned_on": {phrase_mark("red bam")}}, "did you mean 'seen'"),
+        ({"seeen": property(lambda self: {phrase_mark("red bam")})}, "did you mean 'seen'"),
+        ({"seen": {"red bam"}}, "phrase_mark"),
+        ({"use_encoder": False}, "did you mean 'uses_encoder'"),
+        ({"need": lambda self, question: []}, "did you mean 'needs'"),
+        ({"uses_readings": "no"}, "True or False"),
+    ],
+)
+def test_a_misspelt_or_mistyped_part_of_the_contract_is_refused(data, parts, cause):
+    with pytest.raises(harness.BadInput, match=cause):
+        harness.grid(data, "native", Colours(), type("Mine", (Base,), parts)())
+
+
+def test_a_typed_method_with_a_task_a_cell_and_what_it_learns_on_starting(data):
+    batches = []
+
+    class Upper(Task):
+        kind, version = "capitals", 1
+
+        def compute(self, model, batch):
+            batches.append(batch)
+            return [text.upper().encode() for text in batch]
+
+    class Mine(Scorer):
+        cells = (("native", "colours", "plain"),)
+
+        def start(self, setup):
+            self.seen, self.task = {phrase_mark("red bam")}, Upper("mine", {})
+
+        def score(self, question, context):
+            assert context.results(Work(self.task, [question.phrase])) == [question.phrase.upper().encode()]
+            return context.cell(self.cells[0])
+
+    row = harness.grid(data, "native", {"colours": Colours()}, Mine(), languages="en").iloc[0]
+    assert (row.encoder, row.hit1, row.untouched_n) == ("-", 100, 11) and list(map(len, batches)) == [12]
+    del Upper.version
+    with pytest.raises(harness.BadInput, match="version"):
+        Upper("mine", {})

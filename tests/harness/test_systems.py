@@ -290,4 +290,19 @@ def test_a_published_system_runs_end_to_end_with_small_models(senses, tiny, vwsd
         command = ["train", "--epochs", 1] if "train" in config else ["grid", "--out", "run"]
         result = vwsd(*command, "--config", write_lines(Path("configs", config), [text]), "--data", senses)
         assert result.returncode == 0, result.stdout + result.stderr
-    assert set(harness.report("run").status) == {"ok"}
+    board, rows = harness.report("run"), items("run")
+    assert set(board.status) == {"ok"} and all(len(set(scores)) > 1 for scores in rows.scores)
+    # Each shows the parts that make it that system.
+    signs = {
+        "fcll": ["learned"],
+        "src-beijing": ["gloss,chooser", "retrieve"],
+        "opi": ["learned"],
+        "rahul": ["ctim:", "+hf:"],
+    }
+    assert all(sign in board.signature[0] for sign in signs[name]), board.signature[0]
+    evidence = [one for own in rows.evidence for one in own]
+    assert any(one["picture"] for one in evidence) == (name in ("src-beijing", "opi"))
+    if name == "src-beijing":
+        assert board.hit1[0] > 50, "retrieval alone knows the colours here"
+    else:
+        assert board.untouched_n[0] == 0

@@ -58,6 +58,7 @@ def _write(part: str, lines: Mapping[str, str]) -> None:
 
 
 def build(folder: Path) -> None:
+    """Writes every part of the index."""
     from nltk.corpus import wordnet
 
     synsets = {_id(synset): synset for synset in wordnet.all_synsets()}

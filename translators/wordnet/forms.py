@@ -15,10 +15,12 @@ _FARSI_ENDINGS = ("ی", "های", "ها", "ای", "یی", "ان", "ات", "ء")
 
 
 def words_of(text: str) -> list[str]:
+    """In their order, without punctuation."""
     return _WORD.findall(text)
 
 
 def is_function_word(word: str, language: str) -> bool:
+    """Whether it is an article, a preposition or the like."""
     listed = _FUNCTION_WORDS.get(language)
     return word.casefold() in listed.split() if listed else len(word) <= 2 and word.isascii()
 

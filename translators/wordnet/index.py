@@ -18,6 +18,8 @@ SYNSETS, DEFINITIONS, ENGLISH, IRREGULAR = "synsets", "definitions", "english", 
 
 
 class Synset(NamedTuple):
+    """What the dictionary needs of a synset."""
+
     name: str
     uses: int
     """How often it occurs in WordNet's tagged texts."""
@@ -65,19 +67,23 @@ def lines(part: str) -> dict[str, str]:
 
 
 def file_of(part: str) -> Path:
+    """Where a part of the index lies."""
     return FOLDER / f"{part}.tsv.gz"
 
 
 def words(language: str) -> Words:
+    """Those of a built-in language."""
     return Words(lines(f"words/{language}"))
 
 
 def has_synset(synset_id: str) -> bool:
+    """Whether WordNet 3.0 has this id."""
     return synset_id in lines(SYNSETS)
 
 
 @cache
 def synset(synset_id: str) -> Synset:
+    """By its id."""
     name, uses, parents, settings = lines(SYNSETS)[synset_id].split("\t")
     return Synset(name, int(uses or 0), parents.split(), settings.split())
 

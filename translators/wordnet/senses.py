@@ -36,6 +36,8 @@ class _Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Dictionary:
+    """One language's words, read as English senses."""
+
     words: index.Words
     language: str
     weights: SenseFactors = SenseFactors()
@@ -125,7 +127,8 @@ def _closeness(context: str, sense: str) -> float:
     if not nouns.isdisjoint(lineage.keys() | kinds_of_setting):
         return 1
     near = {sense, *index.synset(sense).parents, *settings}
-    return 0.5 * any(not near.isdisjoint(index.synset(one).parents + index.synset(one).settings) for one in nouns)
+    is_near = any(not near.isdisjoint(index.synset(one).parents + index.synset(one).settings) for one in nouns)
+    return 0.5 if is_near else 0
 
 
 def _suitability(context: str, votes: int, sense: str) -> float:

@@ -53,6 +53,7 @@ def check_expansion(name: object, packed: int, unpacked: int) -> None:
 
 
 def check_parquet(name: object, file: Path | IO[bytes], size: int) -> None:
+    """Refuses, from its footer, a file that would unpack to far more than its size."""
     import pyarrow.parquet
 
     metadata = pyarrow.parquet.read_metadata(file)

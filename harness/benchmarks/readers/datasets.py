@@ -25,6 +25,7 @@ _RAW_PICTURES = datasets.List(datasets.Image(decode=False))
 
 
 def read_dataset(source: Any, split: str | None, selection: Selection, cache: Path, usual_split: str) -> Benchmark:
+    """A dataset as a benchmark, with its pictures unpacked into the cache."""
     named = isinstance(source, str | Path)
     name = Path(source).name.removesuffix(".parquet") if named else "dataset"
     table = open_dataset(source) if named else _from_rows(source) if type(source) in (list, dict) else source
@@ -63,6 +64,7 @@ def read_dataset(source: Any, split: str | None, selection: Selection, cache: Pa
 
 
 def open_dataset(source: str | Path) -> Any:
+    """From a Parquet file, a saved folder or the hub."""
     path = Path(source).expanduser()
     what = "cannot be read as a dataset" if path.exists() else "is no folder, and the hub did not give it"
     with explained(BadInput, f"{source} {what}"):

@@ -46,12 +46,13 @@ class _File:
 
 
 def is_benchmark_file(path: Path) -> bool:
+    """Whether it is named like a benchmark's data or gold."""
     return bool(_FILE_NAME.fullmatch(path.name))
 
 
 def split_of_file(path: Path, asked: str | None, usual: str) -> str:
     """For a benchmark in one file, whose name may say its split, as train.json does."""
-    stated = splits_in(path) or [path.stem] * _has_own_pictures(path.parent, path.stem)
+    stated = splits_in(path) or ([path.stem] if _has_own_pictures(path.parent, path.stem) else [])
     if asked and stated and asked not in stated:
         raise BadInput(f"{path} is the split '{stated[0]}' by its name, not '{asked}'; leave out --split, or rename it")
     possible = stated or [split for split in _SPLITS if _has_own_pictures(path.parent, split)]
@@ -61,6 +62,7 @@ def split_of_file(path: Path, asked: str | None, usual: str) -> str:
 
 
 def splits_in(path: Path) -> list[str]:
+    """The splits that a file's name mentions."""
     return [word for word in re.findall(r"[a-z]+", path.stem.lower()) if word in _SPLITS]
 
 
@@ -69,10 +71,12 @@ def _has_own_pictures(folder: Path, split: str) -> bool:
 
 
 def has_benchmark(folder: Path) -> bool:
+    """Whether the folder holds data files in the organisers' format."""
     return bool(_discover(folder))
 
 
 def read_folder(folder: Path, split: str | None, selection: Selection, usual_split: str = "test") -> Benchmark:
+    """One split of the benchmark in a folder."""
     files = _discover(folder)
     if not files:
         raise BadInput(f"{folder} holds no benchmark: expected a file such as en.test.data.txt")
@@ -122,6 +126,7 @@ def _only(files: list[_File], language: str, kind: str) -> Path | None:
 
 
 def picture_folder(beside: Path, split: str) -> Path:
+    """The folder that holds a split's pictures."""
     places = (beside / name.format(split) for name in _PICTURE_FOLDERS)
     return next((place for place in places if place.is_dir()), beside / f"{split}_images").absolute()
 

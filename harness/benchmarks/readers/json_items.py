@@ -35,6 +35,7 @@ _KEYS = {
 
 
 def file_in(folder: Path, split: str | None) -> Path | None:
+    """The folder's one JSON file for this split."""
     files = sorted(path for path in folder.iterdir() if path.suffix in SUFFIXES and not path.name.startswith("."))
     if split and len(files) > 1:
         files = [path for path in files if split in (path.stem, *re.split(r"[\W_]+", path.stem.lower()))]
@@ -46,6 +47,7 @@ def file_in(folder: Path, split: str | None) -> Path | None:
 
 
 def read_json(path: Path, asked_split: str | None, selection: Selection, usual_split: str) -> Benchmark:
+    """The benchmark in a JSON or JSON Lines file."""
     split, records = split_of_file(path, asked_split, usual_split), _records(path)
     usual = _language(path, next(iter(records.values())), selection)
     items: dict[str, list[Item]] = defaultdict(list)
@@ -96,10 +98,10 @@ def _parsed(place: str, text: str) -> Any:
 
 def _language(path: Path, first: dict[str, Any], selection: Selection) -> str:
     """For items that do not say theirs."""
-    if stated := languages_in(path.stem, selection.languages) or list(selection.languages) * (
-        len(selection.languages) == 1
-    ):
+    if stated := languages_in(path.stem, selection.languages):
         return stated[0]
+    if len(selection.languages) == 1:
+        return selection.languages[0]
     # This is the layout of EVWSD-ITA.
     language = "it" if "query" in first and first.keys() <= {"query", "candidates", "label", "id"} else ENGLISH
     if first.keys().isdisjoint(_KEYS["language"]):

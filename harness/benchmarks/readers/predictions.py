@@ -6,8 +6,10 @@ Ranking = tuple[str, ...]
 
 
 def file_name(language: str) -> str:
+    """The official name of a language's file."""
     return f"prediction.{language}.txt"
 
 
 def format_rankings(rankings: Iterable[Ranking], delimiter: str = "\t") -> str:
+    """A line for each item, best first."""
     return "".join(delimiter.join(ranking) + "\n" for ranking in rankings)

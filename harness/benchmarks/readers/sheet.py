@@ -20,12 +20,15 @@ _COLUMNS = {
 
 
 class SheetRow(NamedTuple):
+    """A phrase and its right picture."""
+
     phrase: Phrase
     picture: Path
     place: str
 
 
 def read_sheet(path: Path, languages: Sequence[str], pictures: Path | None) -> list[SheetRow]:
+    """Its distinct rows in these languages, once all their pictures are found."""
     folders = [pictures] if pictures else [path.parent / name for name in ("", "images", "pictures")]
     usual = list(languages) or languages_in(path.stem, ())
     entries: dict[tuple[Phrase, Path], SheetRow] = {}

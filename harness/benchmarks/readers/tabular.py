@@ -33,6 +33,8 @@ _LEFT_BY_A_SPREADSHEET = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """A line of a user's file, split into cells."""
+
     file: str
     line: int
     cells: list[str]
@@ -47,11 +49,13 @@ class Row:
 
 
 def check_size(name: str, size: int) -> None:
+    """Refuses a text file past the limit."""
     if size > MAX_FILE_BYTES:
         raise BadInput(f"{name} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB for a text file")
 
 
 def decode(name: str, data: bytes) -> str:
+    """UTF-8, or a refusal that says how to save it."""
     advice = "save it as UTF-8 (in Excel: 'CSV UTF-8')"
     try:
         text = data.decode("utf-8-sig")
@@ -64,6 +68,7 @@ def decode(name: str, data: bytes) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
+    """Of a file within the limit."""
     try:
         check_size(str(path), path.stat().st_size)
         return path.read_bytes()
@@ -72,10 +77,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    """Of a UTF-8 file within the limit."""
     return decode(str(path), read_bytes(path))
 
 
 def read_rows(path: Path) -> list[Row]:
+    """Of a file with tabs, semicolons or commas."""
     return parse_rows(str(path), read_text(path))
 
 
@@ -87,6 +94,7 @@ def check_shape(name: str, text: str) -> None:
 
 
 def check_cells(name: str, count: int) -> None:
+    """Refuses a table past the limit."""
     if count > MAX_CELLS:
         raise BadInput(f"{name} has more cells than the limit of {MAX_CELLS:,}")
 
@@ -217,10 +225,12 @@ def _order(header: Row, columns: Mapping[str, Collection[str]]) -> list[str]:
 
 
 def is_picture_name(cell: str) -> bool:
+    """Whether it ends as a picture's file does."""
     return bool(_PICTURE_NAME.search(cell))
 
 
 def is_file_name(cell: str) -> bool:
+    """Whether it has any ending that is no decimal fraction."""
     return bool(_FILE_NAME.search(cell)) and not cell.rpartition(".")[2].isdigit()
 
 

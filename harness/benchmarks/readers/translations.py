@@ -27,6 +27,7 @@ _EMPTY = "(empty)"
 
 
 def language_files(folder: Path) -> Iterator[tuple[str, Path]]:
+    """The files that are named for a language, each with its code."""
     if not folder.is_dir():
         raise BadInput(f"{folder} is no folder; give one that holds files such as it.tsv")
     found: dict[str, Path] = {}
@@ -45,6 +46,7 @@ def language_files(folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def read_translations(folder: Path) -> dict[str, dict[str, list[Reading]]]:
+    """By language, then by source phrase."""
     return {language: _read_file(path, language) for language, path in language_files(folder)}
 
 
@@ -63,6 +65,7 @@ def _read_file(path: Path, language: str) -> dict[str, list[Reading]]:
 
 
 def stated_language(row: Row, cells: Mapping[str, str], default: str) -> str:
+    """The code in a row's language column, or the default."""
     try:
         return language_code(cells.get("language") or default)
     except BadInput as error:
@@ -89,6 +92,7 @@ def _reading(row: Row, cells: Mapping[str, str]) -> Reading:
 
 
 def format_translations(readings: Mapping[Phrase, Sequence[Reading]]) -> str:
+    """As a file that `file:` reads."""
     rows = [
         [phrase.text, r.text or _EMPTY, r.weight, r.language, *filter(None, [r.sense])]
         for phrase, found in readings.items()

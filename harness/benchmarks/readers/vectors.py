@@ -16,6 +16,7 @@ MAX_WIDTH = 100_000
 
 
 def vector_file(folder: Path, side: str) -> Path | None:
+    """The folder's file of `texts` or of `pictures`."""
     files = [
         f for name in _NAMES[side] for suffix in (".parquet", ".npz") if (f := folder / f"{name}{suffix}").is_file()
     ]
@@ -25,6 +26,7 @@ def vector_file(folder: Path, side: str) -> Path | None:
 
 
 def read_vectors(path: Path, side: str) -> VectorsByKey:
+    """By text, or by a picture's file name."""
     with explained(BadInput, f"{path} cannot be read as keys with a vector each"):
         keys, rows = _npz(path) if path.suffix == ".npz" else _parquet(path, side)
         # A model that is called on one input at a time returns batches of one.

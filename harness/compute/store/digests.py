@@ -15,6 +15,8 @@ _SETTLED_AFTER_SECONDS = 2
 
 
 class Digests:
+    """Those of some files, from the store where their stamps are unchanged."""
+
     def __init__(self, cache: Path, kind: str, paths: Mapping[str, os.stat_result]) -> None:
         self._shards = ShardFolder(cache, "file digests", f"{kind} digests", {"hash": "sha256"})
         self._settled_before = time.time() - _SETTLED_AFTER_SECONDS
@@ -43,5 +45,6 @@ class Digests:
 
 
 def file_digest(path: Path) -> str:
+    """Its SHA-256."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

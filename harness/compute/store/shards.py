@@ -23,6 +23,7 @@ _SMALL_SHARD_BYTES = 4_000_000
 
 
 def folder_name(model: str, identity: Mapping[str, object]) -> str:
+    """A readable name that only this identity has."""
     return f"{slug(model)}-{digest([_FORMAT, identity])}"
 
 
@@ -33,6 +34,8 @@ def label_folder(folder: Path, model: str, kind: str) -> None:
 
 
 class ShardFolder:
+    """The stored results of one task."""
+
     def __init__(self, cache: Path, model: str, kind: str, identity: Mapping[str, object]) -> None:
         """`identity` is all that decides a value besides its key. `model` and `kind` are for people."""
         self._name = folder_name(kind, identity)

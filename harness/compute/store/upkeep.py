@@ -16,6 +16,8 @@ _OWN_NAME = re.compile(rf".+-[0-9a-f]{{16}}|{re.escape(PARTIAL)}[0-9a-f]{{32}}")
 
 @dataclass(frozen=True)
 class CacheEntry:
+    """A folder that the harness made in the cache."""
+
     model: str
     kind: str
     folder: Path
@@ -23,6 +25,7 @@ class CacheEntry:
 
 
 def entries(cache: Path) -> list[CacheEntry]:
+    """All that `cache clear` would delete."""
     found = []
     for folder in (folder for area in _AREAS for folder in sorted((cache / area).glob("*/"))):
         if folder.is_symlink() or not _OWN_NAME.fullmatch(folder.name):

@@ -22,6 +22,8 @@ Found = list[tuple[Candidate, ...]]
 
 
 class KeepAll:
+    """The default, which leaves the choice to the pictures."""
+
     models: Sequence[Model] = ()
 
     def start(self, setup: Setup) -> str:
@@ -61,9 +63,6 @@ class _EmbedSentences(Task[str]):
 
     kind = "sentences"
     version = 1
-
-    def key(self, value: str) -> str:
-        return value
 
     def load(self, device: str) -> Any:
         from encoders.sbert import load_sentence_encoder
@@ -106,4 +105,5 @@ class BySentenceEncoder(KeepAll):
 
 
 def chooser_for(name: str | None) -> KeepAll:
+    """From the option chooser=."""
     return KeepAll() if name is None else ByOverlap() if name == "overlap" else BySentenceEncoder(name)

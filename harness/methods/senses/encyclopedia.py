@@ -13,6 +13,8 @@ from harness.retrieval.zim import Zim
 
 @dataclass(frozen=True)
 class FirstSentences(Task[str]):
+    """Looks a word up among a ZIM file's titles."""
+
     zim: Zim
     language: str
 
@@ -24,9 +26,6 @@ class FirstSentences(Task[str]):
     def create(cls, path: Path) -> "FirstSentences":
         zim = Zim(path)
         return cls(path.name, {"zim": zim.identity}, zim, zim.language)
-
-    def key(self, value: str) -> str:
-        return value
 
     def load(self, device: str) -> Zim:
         return self.zim

@@ -26,6 +26,8 @@ _MOST_OTHER_WORDS = 3
 
 
 class Candidate(NamedTuple):
+    """A sense that a reading may mean."""
+
     sense: Sense
     fits_context: bool = False
     named: Reading | None = None
@@ -40,6 +42,8 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Finder:
+    """Looks readings up in the user's glossary and the built-in dictionaries."""
+
     wordnet: Task[str]
     dictionary: FindSenses
     glossary: dict[str, Spellings[list[Sense]]]

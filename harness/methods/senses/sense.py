@@ -13,6 +13,8 @@ _FUNCTION_WORDS = frozenset(re.findall(r"\w+", "a an and as at by for from in of
 
 
 class Sense(NamedTuple):
+    """One meaning of a word."""
+
     gloss: Text
     """What is embedded."""
     related: str
@@ -26,6 +28,7 @@ class Sense(NamedTuple):
 
 
 def content_words(text: str) -> list[str]:
+    """In lower case, without articles, prepositions and possessives."""
     bare = _ELIDED.sub("", _POSSESSIVE.sub("", text.casefold()))
     return [word for word in _WORD.findall(bare) if word not in _FUNCTION_WORDS]
 

@@ -22,12 +22,6 @@ class LookUp(Task[str]):
     light = free = True
     cpu_batch = 256
 
-    def key(self, value: str) -> str:
-        return value
-
-    def load(self, device: str) -> None:
-        return None
-
     def compute(self, model: None, batch: Sequence[str]) -> list[bytes]:
         return [json.dumps(list(map(_describe, _synsets(word)))).encode() for word in batch]
 

@@ -19,6 +19,8 @@ _DEGENERATE = "the encoder gave a NaN or zero embedding for {}; if it ran in fp1
 
 
 class Embeddings:
+    """One encoder's vectors in memory, filled from the store."""
+
     def __init__(self, encoder: DualEncoder, engine: Engine) -> None:
         self.encoder, self._engine = encoder, engine
         self.texts: dict[Text, NDArray[np.floating]] = {}

@@ -30,14 +30,13 @@ class _LookUp(Task[Any]):
     def key(self, value: Text | Picture) -> str:
         return value.digest if isinstance(value, Picture) else f"{value.language}|{value.text}"
 
-    def load(self, device: str) -> None:
-        return None
-
     def compute(self, model: None, batch: Sequence[Any]) -> list[bytes]:
         return list(map(self.find, batch))
 
 
 class PrecomputedTowers:
+    """Looks each input up in the user's files."""
+
     model = None
     versioned = True
 

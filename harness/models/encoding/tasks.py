@@ -12,7 +12,7 @@ from encoders.protocol import PictureTower, TextTower
 from harness.common.errors import Failure
 from harness.common.text import Text
 from harness.compute.prefetch import chunks, prefetched
-from harness.compute.task import Task
+from harness.compute.task import Input, Task
 from harness.pictures.picture import Picture, Prepared
 
 
@@ -31,10 +31,12 @@ class State(IntEnum):
 
 
 def vector(value: bytes) -> NDArray[np.float32]:
+    """The vector in a stored embedding."""
     return np.frombuffer(value, "<f4", offset=4)
 
 
 def pack_vectors(rows: ArrayLike, cut_short: Sequence[bool]) -> list[bytes]:
+    """A model's rows as stored embeddings, at unit length."""
     vectors = np.asarray(rows, dtype=np.float64)
     if vectors.ndim != 2 or len(vectors) != len(cut_short):
         raise Failure(f"the encoder returned shape {vectors.shape} for {len(cut_short)} inputs, not a row each")
@@ -45,6 +47,8 @@ def pack_vectors(rows: ArrayLike, cut_short: Sequence[bool]) -> list[bytes]:
 
 
 class Loader(Protocol):
+    """Loads a tower onto a device."""
+
     @property
     def portable(self) -> bool: ...
 
@@ -52,16 +56,25 @@ class Loader(Protocol):
 
 
 @dataclass(frozen=True)
-class EmbedTexts(Task[Text]):
+class _Embed(Task[Input]):
     loader: Loader
-    reads_language: bool
-
-    kind = "texts"
-    version = 1
 
     @property
     def portable(self) -> bool:
         return self.loader.portable
+
+    def load(self, device: str) -> Any:
+        return self.loader(device)
+
+
+@dataclass(frozen=True)
+class EmbedTexts(_Embed[Text]):
+    """A text tower's work."""
+
+    reads_language: bool
+
+    kind = "texts"
+    version = 1
 
     def key(self, value: Text) -> str:
         return f"{self.group(value)}|{value.text}"
@@ -69,33 +82,21 @@ class EmbedTexts(Task[Text]):
     def group(self, value: Text) -> str:
         return value.language if self.reads_language else ""
 
-    def load(self, device: str) -> Any:
-        return self.loader(device)
-
     def compute(self, model: TextTower, batch: Sequence[Text]) -> list[bytes]:
         texts = [text for text, _ in batch]
         return pack_vectors(model.embed(texts, batch[0].language), [model.overflows(text) for text in texts])
 
 
 @dataclass(frozen=True)
-class EmbedPictures(Task[Picture]):
-    loader: Loader
+class EmbedPictures(_Embed[Picture]):
+    """A picture tower's work."""
+
     bare: bool = False
 
     kind = "pictures"
     version = 1
     cpu_batch = 8
     gpu_batch = 64
-
-    @property
-    def portable(self) -> bool:
-        return self.loader.portable
-
-    def key(self, value: Picture) -> str:
-        return value.digest
-
-    def load(self, device: str) -> Any:
-        return self.loader(device)
 
     def batches(
         self, model: PictureTower, inputs: Sequence[Picture], size: int

@@ -18,6 +18,8 @@ from harness.pictures.picture import DECODING_VERSION, Picture
 
 
 class Towers(Protocol):
+    """Where vectors come from: a built-in model, a user's object, or files."""
+
     @property
     def model(self) -> Model | None: ...
 
@@ -53,6 +55,8 @@ class _FamilyLoader:
 
 @dataclass(frozen=True)
 class Tower:
+    """A built-in family's model, not yet loaded."""
+
     family: str
     model: Model
     options: tuple[tuple[str, str], ...] = ()

@@ -26,6 +26,8 @@ class ChatSettings:
 
 
 class ChatTranslator(TranslatorRunner):
+    """Asks a chat model for each phrase's readings."""
+
     is_model = True
 
     def __init__(self, name: str, model: Model | Server, settings: ChatSettings, engine: Engine) -> None:

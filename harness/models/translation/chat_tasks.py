@@ -16,6 +16,8 @@ from translators.replies import Reply
 
 @dataclass(frozen=True)
 class Ask(Task[str]):
+    """One reply to each question."""
+
     max_tokens: int
 
     kind = "answers"
@@ -36,6 +38,8 @@ class Ask(Task[str]):
 
 @dataclass(frozen=True)
 class AskLocal(Ask):
+    """From a model that transformers runs here."""
+
     folder: Path
     precision: str
 
@@ -54,6 +58,8 @@ class AskLocal(Ask):
 
 @dataclass(frozen=True)
 class AskEndpoint(Ask):
+    """From a server."""
+
     server: Server
 
     light = True

@@ -12,6 +12,8 @@ from translators.wordnet.senses import Dictionary, SenseFactors
 
 
 class WordnetTranslator(TranslatorRunner):
+    """Gives a reading for each sense of the target word."""
+
     def __init__(self, name: str, factors: SenseFactors, own: Mapping[str, index.Words], engine: Engine) -> None:
         super().__init__(name)
         self._engine = engine

@@ -16,6 +16,8 @@ Readings = tuple[Reading, ...]
 
 
 class TranslatorRunner(ABC):
+    """Runs one translator, and checks and remembers its readings."""
+
     is_model = False
     is_native = False
 
@@ -109,6 +111,8 @@ class ObjectTranslator(TranslatorRunner):
 
 
 class PooledTranslator(TranslatorRunner):
+    """Several translators, each with its share of the weight."""
+
     def __init__(self, weights: Mapping[TranslatorRunner, float]) -> None:
         super().__init__("+".join(part.name for part in weights))
         self._shares = {part: weight / sum(weights.values()) for part, weight in weights.items()}

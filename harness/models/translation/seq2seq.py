@@ -27,6 +27,8 @@ _CONVERSION_VERSION = 1
 
 @dataclass(frozen=True)
 class TranslationRequest:
+    """One text on one hop."""
+
     text: str
     hop: Hop
     beam: int
@@ -34,6 +36,8 @@ class TranslationRequest:
 
 @dataclass(frozen=True)
 class Translate(Task[TranslationRequest]):
+    """A translation model's work, in CTranslate2."""
+
     family: str
     checkpoint: Path
     converted: Path
@@ -94,6 +98,8 @@ class Seq2SeqSettings:
 
 
 class Seq2SeqTranslator(TranslatorRunner):
+    """Takes phrases along a route of translation models."""
+
     is_model = True
 
     def __init__(self, name: str, settings: Seq2SeqSettings, engine: Engine) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from harness.common.errors import BadInput
 from harness.reports.analysis.summaries import Analysis
+from harness.reports.footnotes import daggered
 from harness.reports.plotting import figure, language_style, wrapped
 
 _MOST_ROWS = 12
@@ -20,6 +21,7 @@ _CHARTS = {
 
 
 def write_figures(analysis: Analysis, names: Sequence[str], folder: Path) -> list[Path]:
+    """A PDF and a PNG for each of these tables that has a figure."""
     if analysis.items.row.nunique() > _MOST_ROWS:
         raise BadInput(f"figures are for up to {_MOST_ROWS} rows; choose them with --row")
     touched, written = set(analysis.items.row[analysis.items.touched != ""]), []
@@ -38,7 +40,7 @@ def write_figures(analysis: Analysis, names: Sequence[str], folder: Path) -> lis
                     _margins(axes, own)
                 else:
                     _points(axes, name, own)
-                axes.set_title(wrapped(row + " †" * (row in touched), 40))
+                axes.set_title(wrapped(daggered(row, row in touched), 40))
             legend = {
                 label: mark for axes in all_axes for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
             }

@@ -30,6 +30,7 @@ _MARGIN_GROUPS = 5
 
 
 def item_table(wide_table: WideTable, engine: Engine, tags: Path | None) -> pd.DataFrame:
+    """A record for each shown row and item."""
     board = wide_table.board
     outcomes = [outcome for outcome in board.shown if outcome.status == OK and not outcome.bound]
     if not outcomes:
@@ -116,5 +117,6 @@ def _kinds_of_error(outcome: Outcome) -> Iterator[str]:
 
 
 def having(frame: pd.DataFrame, column: str, value: str) -> "pd.Series[bool]":
+    """Which records have this value, also among several."""
     texts = frame[column].astype(str)
     return texts.map(lambda text: value in text.split(SEVERAL)) if column in ("flags", "tags") else texts == value

@@ -14,6 +14,7 @@ from harness.common.console import plain, say
 from harness.reports import latex, markdown, terminal
 from harness.reports.analysis.summaries import TABLES, Analysis
 from harness.reports.destination import Inputs
+from harness.reports.footnotes import daggered
 from harness.reports.formats import Output
 from harness.reports.tables import TextTable
 
@@ -30,6 +31,7 @@ _CAPTIONS = {
 
 
 def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[str], home: Path | None) -> None:
+    """Writes one table, or the usual ones, in the format asked for."""
     output = replace(output, inputs=Inputs.of(analysis.wide_table.board.run, filter(None, [analysis.tags])))
     kind, table = output.kind(FORMATS), table or ("items" if where else None)
     names = [table] if table else [name for name in TABLES if name != "items"]
@@ -105,7 +107,7 @@ def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> TextTable:
     frame = frame.groupby(["row", "language"], sort=False).head(_HARDEST) if name == "words" else frame
     touched = set(analysis.items[analysis.items.touched != ""][["row", "language"]].itertuples(index=False, name=None))
     rows = [
-        [f"{one.row}{'†' * ((one.row, one.language) in touched)}", str(one.language), *cells(one)]
+        [daggered(str(one.row), (one.row, one.language) in touched), str(one.language), *cells(one)]
         for one in frame.itertuples(index=False)
     ]
     caption = " ".join([_CAPTIONS[name], f"On {analysis.wide_table.title}.", *analysis.wide_table.footnotes.cautions])

@@ -23,6 +23,8 @@ _MOST_PAIRED_ROWS = 30
 
 @dataclass(frozen=True)
 class Analysis:
+    """A leaderboard with the records of its items."""
+
     wide_table: WideTable
     items: pd.DataFrame
     tags: Path | None

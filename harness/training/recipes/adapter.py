@@ -21,6 +21,8 @@ from harness.training.start import StartingPoint
 
 
 class Adapter(GradientRecipe):
+    """Trains on stored vectors, with both towers frozen."""
+
     defaults: ClassVar = {
         "epochs": 60,
         "batch_size": 32,

@@ -20,6 +20,8 @@ from harness.training.start import StartingPoint
 
 
 class Ctim(GradientRecipe):
+    """Trains both backbones and their projections."""
+
     defaults: ClassVar = {
         "epochs": 32,
         "batch_size": 16,

@@ -36,6 +36,8 @@ _MOST_OF_A_WORD = 8
 
 
 class Fcll(GradientRecipe):
+    """Trains the fusion layers, and the towers unless they are frozen."""
+
     defaults: ClassVar = {
         "epochs": 10,
         "batch_size": 4,

@@ -20,6 +20,8 @@ from harness.training.start import StartingPoint
 
 
 class Finetune(GradientRecipe):
+    """Trains both towers, or the text tower alone."""
+
     defaults: ClassVar = {
         "epochs": 5,
         "batch_size": 8,

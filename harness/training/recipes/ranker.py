@@ -35,6 +35,8 @@ Labelled = tuple[Vectors, int]
 
 
 class Ranker(Recipe):
+    """Runs its cells on the training items, and fits trees to their scores."""
+
     defaults: ClassVar = {
         "epochs": 150,
         "learning_rate": 0.05,
@@ -49,7 +51,7 @@ class Ranker(Recipe):
         settings = self.settings
         if output.earlier_run(out):
             raise BadInput(f"{out} holds an unfinished run of another recipe; choose another --out")
-        methods = [*settings.methods, *_WORD_METHODS * settings.word_features]
+        methods = [*settings.methods, *_WORD_METHODS] if settings.word_features else settings.methods
         experiment = Experiment(
             translators=settings.translators or ["native"],
             encoders=settings.encoders,

@@ -28,6 +28,7 @@ class Answers:
 
 
 def answers_for(claims: Sequence[Claim], subset: LanguageSet, name: str) -> Answers:
+    """Matches one language's claims to its items, and checks them."""
     if all(claim.number is None and claim.phrase is None for claim in claims):
         items = subset.items if len(claims) <= len(subset.items) else subset.whole
         pairs = list(zip(claims, items, strict=False))

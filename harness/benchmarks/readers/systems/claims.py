@@ -68,6 +68,7 @@ class Vocabulary:
 
 
 def is_blank(cell: Any) -> bool:
+    """Whether a cell is empty, as text, JSON or pandas has it."""
     return cell is None or (isinstance(cell, str) and not cell) or (isinstance(cell, float) and math.isnan(cell))
 
 

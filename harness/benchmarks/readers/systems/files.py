@@ -25,6 +25,7 @@ _TREC_COLUMNS = ("item", "", "picture", "rank", "score", "")
 
 
 def claims_in_path(path: Path, vocabulary: Vocabulary) -> list[Claim]:
+    """Those of a file, or of the files in a folder or a zip."""
     contents = _contents(path)
     if not contents:
         raise BadInput(f"{path} holds no file such as prediction.en.txt")

@@ -10,6 +10,7 @@ from harness.common.text import language_code, visible
 
 
 def claims_in_object(source: Any, name: str, vocabulary: Vocabulary, language: str | None = None) -> list[Claim]:
+    """Those of a list, an array, a dict or a DataFrame."""
     if hasattr(source, "columns"):
         return claims_in_table(_table_of_frame(source, name), vocabulary, language)
     if isinstance(source, Mapping):

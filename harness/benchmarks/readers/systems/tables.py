@@ -37,6 +37,8 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,4})")
 
 @dataclass(frozen=True)
 class SystemTable:
+    """Cells under a header, with each row's place for messages."""
+
     name: str
     header: Sequence[str]
     """Empty where there is none."""
@@ -45,10 +47,12 @@ class SystemTable:
 
 
 def column_called(heading: object) -> str | None:
+    """Our name for the column that a heading means."""
     return _COLUMN_OF.get(letters(str(heading).partition("(")[0]))
 
 
 def claims_in_table(table: SystemTable, vocabulary: Vocabulary, language: str | None = None) -> list[Claim]:
+    """A claim for each row."""
     columns = _known_columns(table, vocabulary)
     others = [place for place in range(len(table.header)) if place not in columns.values()]
     if "language" not in columns:
