@@ -10,7 +10,7 @@ from harness.compute.store.digests import file_digest
 from harness.compute.task import Task, versions
 from translators import Phrase, Reading
 from translators.wordnet import index
-from translators.wordnet.senses import Dictionary, SenseFactors
+from translators.wordnet.senses import Dictionary, Entry, Meaning, SenseFactors
 
 
 @dataclass(frozen=True)
@@ -19,36 +19,37 @@ class FindSenses(Task[Phrase]):
 
     dictionary: Dictionary | None
     """None stands for the built-in one, which is read only if a phrase is not in the store."""
-    weights: SenseFactors
+    factors: SenseFactors
 
     kind = "readings"
-    version = 1
+    version = 3
     light = free = True
     cpu_batch = 256
 
     @classmethod
-    def create(cls, weights: SenseFactors, own: Dictionary | None = None) -> "FindSenses":
+    def create(cls, factors: SenseFactors, own: Dictionary | None = None) -> "FindSenses":
         words = own and digest(own.words.lines)
-        identity = {"index": _index_digest(), "words": words, "weights": astuple(weights)}
-        return cls("wordnet", identity | versions("simplemma"), own, weights)
+        identity = {"index": _index_digest(), "words": words, "factors": astuple(factors)}
+        return cls("wordnet", identity | versions("simplemma"), own, factors)
 
     def key(self, value: Phrase) -> str:
         return f"{value.language}|{value.target}|{value.text}"
 
     def compute(self, model: None, batch: Sequence[Phrase]) -> list[bytes]:
-        found = (
-            (self.dictionary or Dictionary(index.words(phrase.language), phrase.language, self.weights)).readings(
-                phrase
-            )
-            for phrase in batch
-        )
-        return [json.dumps(list(map(astuple, readings))).encode() for readings in found]
+        results = []
+        for phrase in batch:
+            dictionary = self.dictionary or Dictionary(index.words(phrase.language), phrase.language, self.factors)
+            meanings, clues = dictionary.look_up(phrase)
+            results.append(json.dumps([[(astuple(reading), text) for reading, text in meanings], clues]).encode())
+        return results
 
-    def read(self, result: bytes) -> list[Reading]:
-        return [
+    def read(self, result: bytes) -> Entry:
+        meanings, clues = json.loads(result)
+        readings = [
             Reading(text, language, weight, target, origin, tuple(flags), sense)
-            for text, language, weight, target, origin, flags, sense in json.loads(result)
+            for (text, language, weight, target, origin, flags, sense), _ in meanings
         ]
+        return Entry([Meaning(reading, text) for reading, (_, text) in zip(readings, meanings, strict=True)], clues)
 
 
 @cache

@@ -11,7 +11,7 @@ from harness.names.grammar import Aliases, Part
 from harness.names.plugins import PY_LOCATION, could_be_a_path
 
 _ALWAYS_A_PATH = ("file", "gloss", "prompts", "prior", "wordnet", "trained", "learned", "vectors", "scores")
-_OPTIONS_WITH_A_PLACE = ("tokenizer", "chooser")
+_OPTIONS_WITH_A_PLACE = ("tokenizer", "chooser", "clues")
 _OPTIONS_WITH_A_NAME = ("pictures", "en", "others")
 
 

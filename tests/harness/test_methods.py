@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -95,8 +96,8 @@ class Definitions(Colours):
         return [COLOURS["red"] if "long-necked" in text else (1, 9, 9) for text in texts]
 
 
-@pytest.mark.parametrize("translator", ["native", "wordnet", "file:table"])
-def test_every_kind_of_reading_gets_the_source_words_definitions(data, tmp_path, translator):
+@pytest.mark.parametrize("translator", ["native", "wordnet", "native+wordnet", "file:table"])
+def test_the_dictionary_weighs_in_unless_a_translator_has_settled_the_sense(data, tmp_path, translator):
     write_lines(tmp_path / "table" / "it.tsv", ["gru uccello\thoist fowl"])
     pictures = [data / "test_images" / f"{colour}0.png" for colour in ("red", "purple")]
 
@@ -106,7 +107,35 @@ def test_every_kind_of_reading_gets_the_source_words_definitions(data, tmp_path,
         )
         return np.subtract(*found.set_index("picture").score[list(map(str, pictures))])
 
-    assert lead("gloss") > lead("plain") + 0.1 and lead("gloss,share=0") == pytest.approx(lead("plain"))
+    assert lead("gloss,share=0") == pytest.approx(lead("plain"))
+    assert (
+        lead("gloss") == pytest.approx(lead("plain"))
+        if translator == "file:table"
+        else lead("gloss") > lead("plain") + 0.1
+    )
+
+
+class Cranes(Colours):
+    """The bird is red, the machine is blue, and it knows no Italian."""
+
+    def embed_texts(self, texts, language):
+        kinds = {"long-necked": "red", "lifts and moves": "blue"}
+        return [next((COLOURS[colour] for sign, colour in kinds.items() if sign in text), (9, 9, 9)) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "colour"),
+    [
+        ("gru palude", "red"),
+        ("gru cantiere", "blue"),
+        ("Ieri mattina presto abbiamo visto una gru, lontano nella palude", "red"),
+        ("Nel cantiere, ieri mattina presto, abbiamo visto una gru", "blue"),
+    ],
+)
+def test_a_clue_anywhere_settles_the_sense_when_both_are_candidates(data, phrase, colour):
+    pictures = [data / "test_images" / f"{name}0.png" for name in ("red", "blue")]
+    found = harness.rank(phrase, pictures, "it", target="gru", encoders=Cranes(), methods="gloss")
+    assert Path(found.picture[0]).stem == f"{colour}0" and found.score[0] > found.score[1] + 1e-3
 
 
 @pytest.mark.parametrize("chooser", ["overlap", "sentence-transformers/all-MiniLM-L6-v2"])
@@ -175,7 +204,7 @@ def test_the_tuned_phrases_are_half_a(reference_data, cache):
 
     benchmarks = [
         loading.load(reference_data / name, None, loading.select(None, half="a"), cache)
-        for name in ("gold-pool", "babel-photos")
+        for name in ("gold-pool", "babel-photos", "phrases")
     ]
     marks = {
         phrase_mark(p.text) for benchmark in benchmarks for subset in benchmark.sets.values() for p in subset.phrases

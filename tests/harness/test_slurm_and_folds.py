@@ -18,20 +18,25 @@ open(os.path.join(os.path.dirname(__file__), "submitted"), "a").write(script)
 array, job = re.search(r"--array=0-(\d+)", script), str(os.getpid())
 for task in range(int(array[1]) + 1 if array else 1):
     ids = {"SLURM_ARRAY_JOB_ID": job, "SLURM_ARRAY_TASK_ID": str(task)} if array else {}
-    subprocess.run(["bash", sys.argv[-1]], env=os.environ | ids | {"SLURM_JOB_ID": job}, stdout=sys.stderr)
+    open(running := f"queue/{job}_{task}" if array else f"queue/{job}", "w").close()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    command = ["bash", "-c", 'bash -c "$0"; rm "$1"', script, running]
+    subprocess.Popen(command, env=os.environ | ids | {"SLURM_JOB_ID": job}, **quiet)
 print("Submitted batch job", job)
 """
 SRUN = """
 import os, sys
 os.execv(sys.executable, [sys.executable, *sys.argv[sys.argv.index("-u") :]])
 """
+SQUEUE = "import os; print(*os.listdir('queue'))"
 
 
 def test_slurm_jobs_fill_the_store_as_one_process_would(data, vwsd, monkeypatch):
-    for name, code in {"sbatch": SBATCH, "srun": SRUN, "squeue": "", "sacct": "", "scancel": ""}.items():
+    for name, code in {"sbatch": SBATCH, "srun": SRUN, "squeue": SQUEUE, "sacct": "", "scancel": ""}.items():
         write_lines(Path("bin", name), [f"#!{sys.executable}", code]).chmod(0o755)
+    Path("queue").mkdir()
     monkeypatch.setenv("PATH", f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setattr("harness.compute.workers.SLURM_POLL_SECONDS", 0)
+    monkeypatch.setattr("harness.compute.workers.SLURM_POLL_SECONDS", 0.3)
     encoder = f"hf:{ROOT / 'tests/fixtures/format-1/base'}"
     config = write_lines(Path("grid.toml"), ["[slurm]", 'partition = "short"', "gpus = 0"])
     flags = ["--data", data, "-l", "en", "-t", "native", "-e", encoder, "--config", config, "--slurm", "--out", "run"]

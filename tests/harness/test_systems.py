@@ -303,6 +303,6 @@ def test_a_published_system_runs_end_to_end_with_small_models(senses, tiny, vwsd
     evidence = [one for own in rows.evidence for one in own]
     assert any(one["picture"] for one in evidence) == (name in ("src-beijing", "opi"))
     if name == "src-beijing":
-        assert board.hit1[0] > 50, "retrieval alone knows the colours here"
+        assert board.hit1[0] > 2 * 100 / 6, "only retrieval can lift these random towers above chance"
     else:
         assert board.untouched_n[0] == 0

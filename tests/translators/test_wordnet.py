@@ -77,7 +77,7 @@ def test_another_language_from_tab_files(tmp_path):
 
 def test_coverage_of_the_official_test_set(reference_data):
     found = harness.translate(data=reference_data / "semeval" / "test", languages="it,fa", translators="wordnet")
-    unknown = found[found.sense.isna()].language.value_counts()
+    unknown = found[found.reading_language != "en"].language.value_counts()
     assert unknown["it"] <= 305 - 298 and unknown["fa"] <= 200 - 185
 
 
@@ -89,3 +89,32 @@ def test_the_wheel_holds_the_index_with_its_credits():
     assert {
         f"translators/wordnet/{name}" for name in ("data/words/fa.tsv.gz", "CREDITS.md", "LICENSE-wordnet.txt")
     } <= names
+
+
+@pytest.mark.parametrize(
+    ("language", "phrase", "target", "wanted", "unwanted"),
+    [
+        ("it", "conti", "conti", {"account", "earl"}, set()),
+        ("it", "assi", "assi", {"ace", "axis"}, set()),
+        ("it", "pesce", "pesce", {"fish"}, {"peach"}),
+        ("fa", "حیوانات", None, {"animal"}, set()),
+        ("fa", "شکلات", None, {"chocolate"}, {"shape", "form"}),
+        ("fa", "شیر", None, {"faucet", "lion", "milk"}, set()),
+    ],
+)
+def test_a_form_has_the_senses_of_the_words_that_it_is_of_and_no_others(language, phrase, target, wanted, unwanted):
+    found = set(read(phrase, target, language).reading)
+    assert wanted <= found and unwanted.isdisjoint(found)
+
+
+def test_a_compound_inside_a_phrase_leads():
+    assert read("سگ آبی سدساز", "سگ", "fa").reading[0] == "beaver"
+
+
+def test_a_clue_at_the_end_of_a_sentence_counts_as_beside_the_word():
+    sentence = read("Ieri mattina presto abbiamo visto una gru, un uccello", "gru")
+    assert (sentence.reading[0], sentence.sense[0]) == ("crane bird", CRANE_BIRD) and sentence.weight[0] > 0.75
+
+
+def test_the_context_finds_a_kind_of_a_broad_word():
+    assert "paddlewheel" in set(read("ruota del battello", "ruota").reading) - set(read("ruota", "ruota").reading)

@@ -1,18 +1,20 @@
-"""Builds the index: python -m translators.wordnet.build FOLDER
+"""Builds the index: python -m translators.wordnet.build WORDNETS DICTIONARIES
 
-FOLDER holds the `.tab` files that CREDITS.md names. It needs the extra `index`, and Princeton's WordNet 3.0 in
+The two folders hold the files that CREDITS.md names. It needs the extra `index`, and Princeton's WordNet 3.0 in
 NLTK_DATA: copy it from conda-forge's `nltk_data`. Debian's copy numbers its verbs and adjectives differently.
 """
 
 import gzip
+import lzma
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from langcodes import standardize_tag
 
-from translators.wordnet import index, tab
+from translators.wordnet import glosses, index, tab
 
 
 def _id(synset: Any) -> str:
@@ -57,7 +59,7 @@ def _write(part: str, lines: Mapping[str, str]) -> None:
     index.file_of(part).write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
-def build(folder: Path) -> None:
+def build(folder: Path, dictionaries: Path) -> None:
     """Writes every part of the index."""
     from nltk.corpus import wordnet
 
@@ -78,9 +80,31 @@ def build(folder: Path) -> None:
     texts = {str(path): path.read_text(encoding="utf-8") for path in sorted(folder.rglob("*.tab"))}
     for language in index.LANGUAGES:
         files = {name: text for name, text in texts.items() if standardize_tag(tab.language_of(text) or "") == language}
-        wordnets = ([pair for pair in tab.lemmas(*file) if pair[1] in synsets] for file in files.items())
-        _write(f"words/{language}", index.Words.of(wordnets).lines)
+        sources = [[pair for pair in tab.lemmas(*file) if pair[1] in synsets] for file in files.items()]
+        wordnets = index.Words.of(sources)
+        sources += [list(_linked(file, wordnets)) for file in sorted(dictionaries.glob(f"{language}-*.tsv.xz"))]
+        _write(f"words/{language}", index.Words.of(sources).lines)
+
+
+def _linked(file: Path, wordnets: index.Words) -> Iterator[tuple[str, str]]:
+    """A bilingual dictionary's words, each with a sense; and from Wiktionary, which orders them, the usual one."""
+    translated = set()
+    for line in lzma.decompress(file.read_bytes()).decode().splitlines():
+        word, _, gloss = line.partition("\t")
+        sense = glosses.sense_of(gloss, wordnets.votes(word)) if not re.search(r"\d", word) else None
+        # Names of people and places that WordNet lacks would only crowd the common words out.
+        if sense and (index.has_synset(sense) or not word[0].isupper()):
+            yield word, sense
+            usual = glosses.terms_of(gloss)[0]
+            if (
+                "wiktionary" in file.name
+                and word not in translated
+                and len(usual.split()) <= 2
+                and not word[0].isupper()
+            ):
+                translated.add(word)
+                yield word, f"{usual}{index.USUAL}"
 
 
 if __name__ == "__main__":
-    build(Path(sys.argv[1]))
+    build(*map(Path, sys.argv[1:]))

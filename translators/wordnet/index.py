@@ -4,6 +4,7 @@ Each part is a compressed file of tab-separated lines, read when it is first nee
 """
 
 import gzip
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from translators.spelling import letters
 
 FOLDER = Path(__file__).with_name("data")
+USUAL = "-u"
 LANGUAGES = ("it", "fa")
 SYNSETS, DEFINITIONS, ENGLISH, IRREGULAR = "synsets", "definitions", "english", "irregular"
 
@@ -29,33 +31,48 @@ class Synset(NamedTuple):
 
 
 class Words:
-    """One language's words. `lines` holds, by a word's letters, `spelling=synset synset;spelling=…`."""
+    """One language's words. `lines` holds, by a word's letters, `spelling=sense|sense`, with a tab between spellings.
+
+    A sense is a synset's id or, where WordNet has none for it, an English gloss. Both end in their part of speech.
+    A word may also have its usual translation, which ends in `USUAL`.
+    """
 
     def __init__(self, lines: Mapping[str, str]) -> None:
         self.lines = lines
 
     @classmethod
-    def of(cls, wordnets: Iterable[Iterable[tuple[str, str]]]) -> "Words":
-        """From each wordnet's pairs of word and synset. A synset stands once for each wordnet that has it."""
+    def of(cls, sources: Iterable[Iterable[tuple[str, str]]]) -> "Words":
+        """From each source's pairs of word and sense. A sense stands once for each source that has it."""
         found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for pairs in wordnets:
-            for word, synset in sorted({(word.casefold(), synset) for word, synset in pairs}):
+        for pairs in sources:
+            for word, sense in sorted({(word.casefold(), sense) for word, sense in pairs}):
                 if key := letters(word):
-                    found[key][word.replace(";", ",").replace("=", " ")].append(synset)
+                    found[key][word.replace("=", " ")].append(sense)
         return cls(
-            {key: ";".join(f"{word}={' '.join(ids)}" for word, ids in found[key].items()) for key in sorted(found)}
+            {key: "\t".join(f"{word}={'|'.join(own)}" for word, own in found[key].items()) for key in sorted(found)}
         )
 
+    def in_longer_entries(self, word: str) -> list[str]:
+        """The senses of the entries of several words that hold this one."""
+        key, found = letters(word), []
+        for line in (line for entry, line in self.lines.items() if key in entry and key != entry):
+            for spelling, senses in (entry.split("=") for entry in line.split("\t")):
+                if key in map(letters, re.split("[ \u200c'-]", spelling)):
+                    found += senses.split("|")
+        return found
+
     def votes(self, word: str) -> Counter[str]:
-        """By synset, how many wordnets give it for this word."""
+        """By sense, how many sources give it for this word."""
         line = self.lines.get(letters(word))
-        spellings = dict(entry.split("=") for entry in line.split(";")) if line else {}
-        # Accents tell words apart, where both are entries. Farsi's spaces and vowel marks do not.
-        if word.casefold() in spellings and max(word) < "\u0600":
-            return Counter(spellings[word.casefold()].split())
+        spellings = dict(entry.split("=") for entry in line.split("\t")) if line else {}
+        # Accents tell words apart, where both are entries, and so do spaces. Farsi's spaces and vowel marks do not.
+        if spellings and max(word) < "\u0600":
+            if word.casefold() in spellings:
+                return Counter(spellings[word.casefold()].split("|"))
+            spellings = {one: senses for one, senses in spellings.items() if " " not in word or not one.isalpha()}
         votes: Counter[str] = Counter()
-        for synsets in spellings.values():
-            votes |= Counter(synsets.split())
+        for senses in spellings.values():
+            votes |= Counter(senses.split("|"))
         return votes
 
 
@@ -83,7 +100,9 @@ def has_synset(synset_id: str) -> bool:
 
 @cache
 def synset(synset_id: str) -> Synset:
-    """By its id."""
+    """By its id. A gloss has its first term as its name, and no relations."""
+    if not has_synset(synset_id):
+        return Synset(re.split(r",| \(", synset_id[:-2])[0], 0, [], [])
     name, uses, parents, settings = lines(SYNSETS)[synset_id].split("\t")
     return Synset(name, int(uses or 0), parents.split(), settings.split())
 

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from translators import flags
 from translators.protocol import Phrase, Reading
 from translators.spelling import letters
-from translators.wordnet import forms, index
+from translators.wordnet import english, forms, index
+from translators.wordnet.near import near_senses
 
+ORIGIN = "wordnet"
 _LONGEST_ENTRY = 4
-_MOST_CONTEXT_WORDS = 3
+_MOST_WORDS_IN_A_READING = 2
+_MOST_TRANSLATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -20,17 +22,36 @@ class SenseFactors:
     """A sense's weight is multiplied by each that applies."""
 
     related: float = 8
-    """The context word is its ancestor, domain or whole."""
+    """A context word is its ancestor, domain or whole."""
     entry: float = 8
-    """The whole phrase is an entry with this sense."""
+    """It is the sense of a longer entry that holds the target word."""
+    near: float = 0.1
+    """It is none of the word's own, and was found through the context."""
     agreement: float = 2
-    """For each further wordnet that has it."""
+    """For each further source that has it."""
+
+
+class Meaning(NamedTuple):
+    """One sense of a phrase's target word."""
+
+    reading: Reading
+    definition: str
+
+
+class Entry(NamedTuple):
+    """What the dictionary finds for a phrase."""
+
+    meanings: list[Meaning]
+    """The heaviest first; none if the target word is unknown."""
+    clues: list[str]
+    """The likely English translations of all the other words."""
 
 
 class _Term(NamedTuple):
     """A word of the phrase, or several that are one entry."""
 
-    words: list[str]
+    start: int
+    end: int
     votes: Counter[str]
 
 
@@ -40,78 +61,132 @@ class Dictionary:
 
     words: index.Words
     language: str
-    weights: SenseFactors = SenseFactors()
+    factors: SenseFactors = SenseFactors()
 
-    def readings(self, phrase: Phrase) -> list[Reading]:
+    def look_up(self, phrase: Phrase) -> Entry:
         words = forms.words_of(phrase.text)
-        target = self._target(forms.words_of(phrase.target or phrase.text))
-        rest = self._without(words, target.words) if target else words
-        entry = _nouns(self._votes(words) or self._votes(self._content(words))) if rest else Counter()
-        own = _nouns(target.votes) if target else Counter()
-        if not own and not entry:
-            return [Reading(phrase.text, phrase.language, target=phrase.target, flags=(flags.NOT_IN_DICTIONARY,))]
-        context = list(self._terms(rest))[:_MOST_CONTEXT_WORDS]
-        found = [self._reading(sense, votes, context, sense in entry) for sense, votes in (own | entry).items()]
-        return sorted(found, key=lambda reading: (-reading.weight, reading.sense))
+        target = self._target(words, forms.words_of(phrase.target or phrase.text))
+        compound = self._compound(words, target)
+        meanings: dict[str, Meaning] = {}
+        for term, factor in ((target, 1.0), (compound, self.factors.entry)):
+            context = self._context(words, term)
+            for sense, votes in _nouns(term.votes).items():
+                meanings[sense] = self._meaning(sense, factor * self.factors.agreement ** (votes - 1), context, words)
+        by_term = [_translations(term, words) for term in self._context(words, target)]
+        if meanings and by_term:
+            in_entries = self.words.in_longer_entries(" ".join(words[target.start : target.end]) or phrase.target or "")
+            for sense in near_senses(list(meanings), in_entries, by_term):
+                meanings[sense] = self._meaning(sense, self.factors.near, [], words)
+        ranked = sorted(meanings.items(), key=lambda pair: (-pair[1].reading.weight, pair[0]))
+        clues = [clue for own in by_term for clue in own]
+        return Entry([meaning for _, meaning in ranked], list(dict.fromkeys(clues)))
 
-    def _reading(self, sense: str, votes: int, context: list[_Term], is_entry: bool) -> Reading:
+    def _meaning(self, sense: str, weight: float, context: list[_Term], words: list[str]) -> Meaning:
         name = index.synset(sense).name
-        before, after, fit = list[str](), list[str](), 0.0
-        for term in context:
-            if not term.votes:
-                # A loan word or a name may well be English as it stands.
-                after += [word for word in term.words if word.isascii()]
-                continue
-            chosen = max(sorted(term.votes), key=lambda other: _suitability(other, term.votes[other], sense))
-            fit = max(fit, _closeness(chosen, sense))
-            if (word := index.synset(chosen).name).casefold() not in name.casefold().split():
-                (before if chosen.endswith("a") else after).append(word)
-        weight = self.weights.agreement ** (votes - 1) * (self.weights.entry if is_entry else self.weights.related**fit)
-        text = name if is_entry and " " in name else " ".join([*before, name, *after])
-        return Reading(text, weight=weight, target=name, sense=sense)
+        chosen = {term.start: _likeliest(term, sense) for term in context}
+        fits = {start: _closeness(other, sense) if other else 0 for start, other in chosen.items()}
+        # Of a sentence, the related words say more than the nearest ones, and then the others would only mislead.
+        shown = sorted(context, key=lambda term: -fits[term.start])[:_MOST_WORDS_IN_A_READING]
+        if len(context) > _MOST_WORDS_IN_A_READING and any(fits.values()):
+            shown = [term for term in shown if fits[term.start] == max(fits.values())]
+        before, after = list[str](), list[str]()
+        for term in sorted(shown, key=lambda term: term.start):
+            other = chosen[term.start] or ""
+            word = index.synset(other).name if other else " ".join(_as_english(term, words))
+            if word and word.casefold() not in name.casefold().split():
+                (before if other.endswith("a") else after).append(word)
+        weight *= self.factors.related ** max(fits.values(), default=0)
+        is_synset = index.has_synset(sense)
+        reading = Reading(
+            " ".join([*before, name, *after]),
+            weight=weight,
+            target=name,
+            origin=ORIGIN,
+            sense=sense if is_synset else None,
+        )
+        return Meaning(reading, english.definition(sense).text if is_synset else sense[:-2])
 
-    def _votes(self, words: list[str]) -> Counter[str]:
-        """A form can be a word in its own right and the plural of another, so both count."""
-        if not words:
-            return Counter()
-        found = self.words.votes(" ".join(words))
-        for form in forms.base_forms(words, self.language):
-            if other := self.words.votes(form):
-                return found if _nouns(found) and self.language == "fa" else found | other
+    def _votes(self, words: list[str], derived: bool = False) -> Counter[str]:
+        """A form can be a word in its own right and the plural of others, so all count."""
+        text = " ".join(words)
+        found = self.words.votes(text)
+        if not _nouns(found) or (derived and self.language != "fa"):
+            for form in forms.base_forms(words, self.language, derived):
+                found |= self.words.votes(form)
+        elif len(words) == 1:
+            for form in forms.regular_singulars(text, self.language):
+                found |= Counter(dict.fromkeys(_nouns(self.words.votes(form)), 1))
         return found
 
-    def _target(self, words: list[str]) -> _Term | None:
-        """A target of several words that is no entry is read by its head, which comes first."""
-        if _nouns(exact := self.words.votes(" ".join(words))):
-            return _Term(words, exact)
-        if _nouns(votes := self._votes(words)):
-            return _Term(words, votes)
-        head = next(self._terms(words), None)
-        return head if head and _nouns(head.votes) else None
+    def _target(self, words: list[str], wanted: list[str]) -> _Term:
+        """Its place in the phrase, and its senses. Several words that are no entry are read by the first."""
+        if wanted and not _nouns(self._votes(wanted)) and (head := next(self._terms(wanted, 0, len(wanted)), None)):
+            whole = self._place(words, wanted)
+            # The other words then count as context.
+            return self._place(words, wanted[head.start : head.end]) if _nouns(head.votes) else whole
+        return self._place(words, wanted)
 
-    def _terms(self, words: list[str]) -> Iterator[_Term]:
-        """From the left, the longest entry each time."""
-        while words:
-            term = _Term(words[:1], Counter())
-            if not forms.is_function_word(words[0], self.language):
-                spans = (words[:size] for size in range(min(len(words), _LONGEST_ENTRY), 0, -1))
-                term = next((_Term(span, votes) for span in spans if (votes := self._votes(span))), term)
-                yield term
-            words = words[len(term.words) :]
-
-    def _content(self, words: list[str]) -> list[str]:
-        return [word for word in words if not forms.is_function_word(word, self.language)]
-
-    def _without(self, words: list[str], target: list[str]) -> list[str]:
-        """The target may stand in the phrase in another form, or with other spaces."""
-        wanted = letters("".join(target))
-        spans = [(start, start + size) for size in range(1, len(target) + 2) for start in range(len(words) - size + 1)]
+    def _place(self, words: list[str], wanted: list[str]) -> _Term:
+        """The target may stand in the phrase in another form, with other spaces, or not at all."""
+        votes, key = self._votes(wanted) if wanted else Counter(), letters("".join(wanted))
+        spans = [(start, start + size) for size in range(1, len(wanted) + 2) for start in range(len(words) - size + 1)]
         for inflected in (False, True):
             for start, end in spans:
                 span = words[start:end]
-                if wanted in map(letters, forms.base_forms(span, self.language) if inflected else ["".join(span)]):
-                    return words[:start] + words[end:]
-        return words
+                if key in map(letters, forms.base_forms(span, self.language, True) if inflected else ["".join(span)]):
+                    return _Term(start, end, votes)
+        return _Term(0, 0, votes)
+
+    def _compound(self, words: list[str], target: _Term) -> _Term:
+        """The longest entry in the phrase that holds the target word and more, as 'water dog' is a beaver in Farsi."""
+        for size in range(min(len(words), _LONGEST_ENTRY + 1), target.end - target.start, -1):
+            for start in range(max(0, target.end - size), min(target.start, len(words) - size) + 1):
+                span = words[start : start + size]
+                content = [word for word in span if not forms.is_function_word(word, self.language)]
+                is_longer = len(content) > target.end - target.start and [span[0], span[-1]] == [
+                    content[0],
+                    content[-1],
+                ]
+                if is_longer and (votes := _nouns(self._votes(span) or self._votes(content))):
+                    return _Term(start, start + size, votes)
+        return _Term(0, 0, Counter())
+
+    def _context(self, words: list[str], target: _Term) -> list[_Term]:
+        """The other words, the nearest first."""
+        terms = [*self._terms(words, 0, target.start), *self._terms(words, target.end, len(words))]
+        return sorted(terms, key=lambda term: max(term.start - target.end, target.start - term.end + 0.5))
+
+    def _terms(self, words: list[str], start: int, end: int) -> Iterator[_Term]:
+        """From the left, the longest entry each time."""
+        while start < end:
+            term = _Term(start, start + 1, Counter())
+            if not forms.is_function_word(words[start], self.language):
+                stops = range(min(end, start + _LONGEST_ENTRY), start, -1)
+                entries = (_Term(start, stop, self._votes(words[start:stop], derived=True)) for stop in stops)
+                yield (term := next((entry for entry in entries if entry.votes), term))
+            start = term.end
+
+
+def _as_english(term: _Term, words: list[str]) -> list[str]:
+    """An unknown word may be a loan or a name, and so English as it stands. A short one is more likely an article."""
+    return [
+        word
+        for word in words[term.start : term.end]
+        if len(word) > 3 and word.isascii() and (word[0].isupper() or english.synsets(word))
+    ]
+
+
+def _likeliest(term: _Term, sense: str) -> str | None:
+    """Of a context word's senses, one that is related to the target's; else its usual one."""
+    return max(
+        term.votes, key=lambda other: (_closeness(other, sense), _usualness(other, term.votes[other])), default=None
+    )
+
+
+def _translations(term: _Term, words: list[str]) -> list[str]:
+    ranked = sorted(term.votes, key=lambda other: -_usualness(other, term.votes[other]))
+    names = dict.fromkeys(index.synset(other).name for other in ranked)
+    return list(names)[:_MOST_TRANSLATIONS] or _as_english(term, words)
 
 
 def _nouns(votes: Counter[str]) -> Counter[str]:
@@ -131,6 +206,10 @@ def _closeness(context: str, sense: str) -> float:
     return 0.5 if is_near else 0
 
 
-def _suitability(context: str, votes: int, sense: str) -> float:
-    """A context word's related sense wins; else the one that wordnets agree on and English texts use."""
-    return 8 * _closeness(context, sense) + votes + 0.3 * math.log1p(index.synset(context).uses) - context.endswith("v")
+def _usualness(sense: str, votes: int) -> float:
+    """High for one that the sources agree on and that English texts use; lower for a verb or a name."""
+    if sense.endswith(index.USUAL):
+        return math.inf
+    synset = index.synset(sense)
+    is_unlikely = sense.endswith("v") or (sense.endswith("n") and synset.name[:1].isupper())
+    return votes + 0.3 * math.log1p(synset.uses) - (1 if is_unlikely else 0)

@@ -1,21 +1,14 @@
 """Keeping one sense of a reading, as some published systems do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from encoders.quiet import quieten_transformers
 from harness.common.text import Text
-from harness.common.vectors import Vectors
 from harness.compute.model_files import Model
-from harness.compute.task import Task, versions
 from harness.methods.context import Context
 from harness.methods.protocol import Question, Setup, Work
 from harness.methods.senses.finding import Candidate
 from harness.methods.senses.sense import content_words, stems
+from harness.methods.senses.sentences import EmbedSentences
 from translators import Reading
 
 Found = list[tuple[Candidate, ...]]
@@ -57,27 +50,6 @@ class ByOverlap(KeepAll):
         return (min(fitting, key=lambda pair: pair[0])[1],) if fitting else ()
 
 
-@dataclass(frozen=True)
-class _EmbedSentences(Task[str]):
-    folder: Path
-
-    kind = "sentences"
-    version = 1
-
-    def load(self, device: str) -> Any:
-        from encoders.sbert import load_sentence_encoder
-
-        quieten_transformers()
-        return load_sentence_encoder(self.folder, device)
-
-    def compute(self, model: Any, batch: Sequence[str]) -> list[bytes]:
-        vectors = model.encode(list(batch), normalize_embeddings=True, show_progress_bar=False)
-        return [row.astype("<f4").tobytes() for row in vectors]
-
-    def read(self, result: bytes) -> Vectors:
-        return np.frombuffer(result, "<f4").astype(np.float64)
-
-
 class BySentenceEncoder(KeepAll):
     """SRC-Beijing's way: the definition that is nearest to the reading."""
 
@@ -85,10 +57,8 @@ class BySentenceEncoder(KeepAll):
         self.models = [Model.parse(location)]
 
     def start(self, setup: Setup) -> str:
-        snapshot = setup.snapshot(self.models[0])
-        identity = {"revision": snapshot.revision, **versions("sentence-transformers", "transformers")}
-        self._task = _EmbedSentences(self.models[0].location, identity, snapshot.folder)
-        return snapshot.signature
+        self._task = EmbedSentences.of(self.models[0], setup)
+        return setup.snapshot(self.models[0]).signature
 
     def choose(self, question: Question, context: Context, found: Found) -> Found:
         pairs = list(zip(question.readings, found, strict=True))

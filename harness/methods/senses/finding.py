@@ -18,7 +18,7 @@ from harness.models.sense_lookup import FindSenses
 from translators import ENGLISH, Phrase, Reading
 from translators.spelling import Ambiguous, Spellings
 from translators.wordnet.index import LANGUAGES
-from translators.wordnet.senses import SenseFactors
+from translators.wordnet.senses import ORIGIN, Entry, SenseFactors
 
 Entries = Mapping[Text, Sequence[Sense]]
 # A longer text, such as a description, explains itself.
@@ -65,29 +65,38 @@ class Finder:
         return digest([tasks, {language: own.entries for language, own in self.glossary.items()}])
 
     def senses(self, question: Question, context: Context) -> list[tuple[Candidate, ...]]:
-        """For each reading. The user's entries come first, then the wordnets."""
-        of_source = self._of_source(question, context)
-        phrases = {
-            reading: Phrase(reading.text, reading.language, reading.target)
-            for reading in question.readings
-            if not of_source or (reading.language == question.language == ENGLISH and not reading.sense)
-        }
-        own = dict(zip(phrases, self._of_phrases(list(phrases.values()), context), strict=True))
-        return [own.get(reading) or of_source for reading in question.readings]
+        """For each reading. The user's entries come first, then the built-in dictionaries.
+
+        A translator has settled the sense, so its reading is looked up in English and not under the source's word.
+        """
+        if question.language != ENGLISH and (users := self._of_phrases([question.source], context)[0]):
+            return [users] * len(question.readings)
+        unsettled = [one for one in question.readings if is_from_dictionary(one) or one.language != ENGLISH]
+        english = [one for one in question.readings if one not in unsettled]
+        found = dict.fromkeys(unsettled, self._of_source(question, context) if unsettled else ())
+        phrases = [Phrase(one.text, one.language, one.target) for one in english]
+        found |= zip(english, self._of_phrases(phrases, context), strict=True)
+        return [found[reading] for reading in question.readings]
+
+    def entry(self, question: Question, context: Context) -> Entry:
+        """What the built-in dictionary has for the phrase."""
+        if question.language not in LANGUAGES:
+            return Entry([], [])
+        found: list[Entry] = context.results(Work(self.dictionary, [question.source]))
+        return found[0]
 
     def _of_source(self, question: Question, context: Context) -> tuple[Candidate, ...]:
-        named = [reading for reading in question.readings if reading.sense]
-        if question.language != ENGLISH and (own := self._of_phrases([question.source], context)[0]):
-            return own
-        if not named and question.language in LANGUAGES:
-            (readings,) = context.results(Work(self.dictionary, [question.source]))
-            named = [reading for reading in readings if reading.sense]
-        senses = context.results(Work(self.wordnet, [reading.sense for reading in named]))
-        return tuple(
-            Candidate(sense._replace(gloss=Text(f"{reading.text}: {sense.definition}", ENGLISH)), named=reading)
-            for reading, found in zip(named, senses, strict=True)
-            for sense in found
-        )
+        meanings = self.entry(question, context).meanings
+        named = list(filter(is_from_dictionary, question.readings)) or [meaning.reading for meaning in meanings]
+        ids = [reading.sense for reading in named if reading.sense]
+        in_wordnet = dict(zip(ids, context.results(Work(self.wordnet, ids)), strict=True))
+        glosses = {meaning.reading.text: meaning.definition for meaning in meanings if not meaning.reading.sense}
+        found = []
+        for reading in named:
+            gloss = glosses.get(reading.text, reading.text)
+            bare = Sense(Text(gloss, ENGLISH), gloss, gloss, names=reading.target or reading.text)
+            found.append(Candidate(next(iter(in_wordnet.get(reading.sense or "", ())), bare), named=reading))
+        return tuple(found)
 
     def _of_phrases(self, phrases: Sequence[Phrase], context: Context) -> list[tuple[Candidate, ...]]:
         words = [Text(word, phrase.language) for phrase in phrases for word in _headwords(phrase)]
@@ -105,6 +114,11 @@ class Finder:
         with suppress(KeyError, Ambiguous):
             return self.glossary[language].get(word) or ()
         return ()
+
+
+def is_from_dictionary(reading: Reading) -> bool:
+    """Whether it stands for one of several senses of the source's word."""
+    return bool(reading.sense) or (ORIGIN in reading.origin.split("+") and reading.language == ENGLISH)
 
 
 def _candidates(phrase: Phrase, senses: Entries, users: Entries) -> Iterator[Candidate]:

@@ -6,7 +6,7 @@ from harness.compute.engine import Engine
 from harness.models.sense_lookup import FindSenses
 from harness.models.translation.runner import TranslatorRunner
 from harness.models.tuning import seen_in_tuning
-from translators import ENGLISH, Phrase, Reading
+from translators import ENGLISH, Phrase, Reading, flags
 from translators.wordnet import index
 from translators.wordnet.senses import Dictionary, SenseFactors
 
@@ -32,7 +32,7 @@ class WordnetTranslator(TranslatorRunner):
     def notes(self, phrases: Sequence[Phrase]) -> list[str]:
         if phrases[0].language == ENGLISH:
             return []
-        known = sum(bool(readings[0].sense) for readings in self.readings(phrases))
+        known = sum(flags.NOT_IN_DICTIONARY not in readings[0].flags for readings in self.readings(phrases))
         return [f"wordnet knows the target word of {known} of {len(phrases)} items"]
 
     def translate(self, phrases: Sequence[Phrase]) -> list[list[Reading]]:
@@ -40,4 +40,9 @@ class WordnetTranslator(TranslatorRunner):
             return [[phrase.unchanged()] for phrase in phrases]
         task = self._tasks[phrases[0].language]
         found = self._engine.fill(task, phrases)
-        return [task.read(found[phrase]) for phrase in phrases]
+        readings = [[meaning.reading for meaning in task.read(found[phrase]).meanings] for phrase in phrases]
+        return [own or [_unknown(phrase)] for phrase, own in zip(phrases, readings, strict=True)]
+
+
+def _unknown(phrase: Phrase) -> Reading:
+    return Reading(phrase.text, phrase.language, target=phrase.target, flags=(flags.NOT_IN_DICTIONARY,))

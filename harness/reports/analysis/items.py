@@ -70,7 +70,7 @@ def _sense_counts(language: str, items: Sequence[Item], engine: Engine) -> list[
     if language in LANGUAGES:
         dictionary = FindSenses.create(SenseFactors())
         found = engine.fill(dictionary, (item.phrase for item in items))
-        return [sum(bool(reading.sense) for reading in dictionary.read(found[item.phrase])) for item in items]
+        return [len(dictionary.read(found[item.phrase]).meanings) for item in items]
     if language != ENGLISH:
         return []
     senses = engine.fill(WORDNET, (item.word for item in items))

@@ -1,0 +1,44 @@
+"""A sentence encoder's vectors, for comparing a definition with other words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from encoders.quiet import quieten_transformers
+from harness.common.vectors import Vectors
+from harness.compute.model_files import Model
+from harness.compute.task import Task, versions
+from harness.methods.protocol import Setup
+
+
+@dataclass(frozen=True)
+class EmbedSentences(Task[str]):
+    """A unit vector for each text."""
+
+    folder: Path
+
+    kind = "sentences"
+    version = 1
+    cpu_batch = 64
+
+    @classmethod
+    def of(cls, model: Model, setup: Setup) -> "EmbedSentences":
+        snapshot = setup.snapshot(model)
+        identity = {"revision": snapshot.revision, **versions("sentence-transformers", "transformers")}
+        return cls(model.location, identity, snapshot.folder)
+
+    def load(self, device: str) -> Any:
+        from encoders.sbert import load_sentence_encoder
+
+        quieten_transformers()
+        return load_sentence_encoder(self.folder, device)
+
+    def compute(self, model: Any, batch: Sequence[str]) -> list[bytes]:
+        vectors = model.encode(list(batch), batch_size=len(batch), normalize_embeddings=True, show_progress_bar=False)
+        return [row.astype("<f4").tobytes() for row in vectors]
+
+    def read(self, result: bytes) -> Vectors:
+        return np.frombuffer(result, "<f4").astype(np.float64)
