@@ -43,7 +43,6 @@ def test_a_thinking_model_within_vllms_context(server):
     assert Endpoint(server.url, "any", None).ask("burro", 128).answer == "butter"
 
 
-@pytest.mark.xfail(strict=True, reason="every .tab file is taken for a wordnet")
 def test_a_wordnets_folder_with_its_change_log(tmp_path):
     colours.write_lines(
         tmp_path / "mcr/wn-data-spa.tab", ["# MCR\tspa\turl\tCC BY 3.0", "02084071-n\tspa:lemma\tperro"]

@@ -14,7 +14,8 @@ from harness.common.text import language_code
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample"
 OFFICIAL = ("semeval", "semeval-full")
-BUILT_IN = ("sample", *OFFICIAL)
+DOWNLOADED = (*OFFICIAL, "babel")
+BUILT_IN = ("sample", *DOWNLOADED)
 
 
 def select(languages: str | Sequence[str] | None, limit: int | None = None, half: str | None = None) -> Selection:
@@ -32,6 +33,10 @@ def load(
         raise BadInput(f"'{data}' is a built-in name and a folder here; write ./{data} for the folder, or rename it")
     if data is None or data == "sample":
         return replace(read_folder(SAMPLE, split, selection), source="sample")
+    if data == "babel":
+        from harness.benchmarks import babel
+
+        return read_folder(babel.ensure(cache), split, selection)
     if isinstance(data, str) and data in BUILT_IN:
         from harness.benchmarks import semeval
 

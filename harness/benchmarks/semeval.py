@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from harness.benchmarks.benchmark import Selection
+from harness.benchmarks.downloads import download
 from harness.benchmarks.inventory import locate
 from harness.benchmarks.readers.archives import open_zip, unpack
 from harness.benchmarks.readers.folder import read_folder
 from harness.common.console import say
-from harness.common.errors import BadInput, Failure, Unavailable, explained, unknown
+from harness.common.errors import BadInput, Failure, unknown
 from harness.common.files import staged_folder
 from harness.compute.store.digests import file_digest
 
@@ -111,7 +111,8 @@ def ensure(package: Package, cache: Path, given: Sequence[Path] = ()) -> Path:
     if wanted:
         sizes = ", ".join(f"{archive.name} ({archive.size})" for archive in wanted)
         say(f"Downloading SemEval-2023 Task 1: {sizes}. Licence: CC-BY-NC 4.0, non-commercial use. {HOME_PAGE}")
-    downloads = [_download(archive, package, home / "downloads") for archive in wanted]
+    advice = f"or fetch it from {HOME_PAGE} and run `vwsd data get {package.name} --archive FILE`"
+    downloads = [download(archive.urls, home / "downloads" / f"{archive.name}.zip", advice) for archive in wanted]
     with suppress(FileExistsError), staged_folder(home / package.name) as partial:
         for path in (*own.values(), *downloads):
             try:
@@ -134,25 +135,6 @@ def _recognise(path: Path, package: Package) -> Archive:
                 return archive
     signs = " or ".join(archive.sign for archive in package.archives)
     raise BadInput(f"{path} is no archive of '{package.name}': it holds no {signs}")
-
-
-def _download(archive: Archive, package: Package, folder: Path) -> Path:
-    import gdown
-
-    path = folder / f"{archive.name}.zip"
-    folder.mkdir(parents=True, exist_ok=True)
-    for url in archive.urls:
-        try:
-            with explained(Unavailable, urlsplit(url).netloc):
-                gdown.download(url, str(path), resume=True, retries=2, timeout=60, use_cookies=False)
-        except Unavailable as error:
-            cause = str(error)[:120]
-        else:
-            return path
-    raise Unavailable(
-        f"could not download {archive.name} ({cause}). Run the command again to resume, or fetch it from "
-        f"{HOME_PAGE} and run `vwsd data get {package.name} --archive FILE`"
-    )
 
 
 def _verify(package: Package, folder: Path) -> None:

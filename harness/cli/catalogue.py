@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from harness.common.console import new_table, open_console, plain
+from translators.wordnet.index import LANGUAGES
 
 
 def list_models() -> None:
@@ -31,7 +32,8 @@ def list_models() -> None:
             for r in translators.CATALOGUE.values()
         ),
         "native: the phrase as it is",
-        "wordnet: every noun sense of an Italian or Farsi word, with no download; wordnet:FOLDER for other languages",
+        f"wordnet: every noun sense of the target word, with no download, in {' '.join(sorted(LANGUAGES))}",
+        "wordnet:FOLDER: the same with wordnets of your own",
         "reference: the benchmark's own reference translations",
         "backtranslate: m2m100, pooled with its paraphrases through de, es and fr",
         ", ".join(f"{name}:" for name in (*translators.FAMILIES, *translators.CHAT_FAMILIES))

@@ -15,20 +15,24 @@ Positional = Annotated[str | None, typer.Argument(metavar="[DATA]", help="The sa
 
 @app.command()
 def get(
-    name: Annotated[str, typer.Argument(help="test, test-full, test-text, trial or train.")] = "test",
+    name: Annotated[str, typer.Argument(help="test, test-full, test-text, trial, train or babel.")] = "test",
     archives: Annotated[
         list[Path] | None, typer.Option("--archive", metavar="ZIP", help="One that you downloaded. Repeatable.")
     ] = None,
     cache: options.Cache = None,
 ) -> None:
-    """Download official SemEval-2023 data (CC-BY-NC 4.0)."""
-    from harness.benchmarks import semeval
+    """Download official SemEval-2023 data, or the benchmark in 92 languages. Both are for non-commercial use."""
+    from harness.benchmarks import babel, semeval
     from harness.common.files import default_cache
 
-    if name not in semeval.PACKAGES:
-        raise unknown("download", name, semeval.PACKAGES)
+    if name not in (*semeval.PACKAGES, "babel"):
+        raise unknown("download", name, [*semeval.PACKAGES, "babel"])
     if absent := [path for path in archives or [] if not path.is_file()]:
         raise BadInput(f"{absent[0]} does not exist")
+    if name == "babel":
+        print(babel.ensure(cache or default_cache(), archives or []))
+        say("Use it as --data babel")
+        return
     package = semeval.PACKAGES[name]
     print(semeval.ensure(package, cache or default_cache(), archives or []))
     say(f"Use it as --data {'semeval-full' if name == 'test-full' else 'semeval'} --split {package.split}")

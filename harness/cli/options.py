@@ -13,7 +13,9 @@ def _text(*names: str, metavar: str, help: str) -> Any:
 Data = Annotated[
     str | None,
     _text(
-        "--data", metavar="DATA", help="sample, semeval, semeval-full, a folder, a JSON or Parquet file, or a hub id."
+        "--data",
+        metavar="DATA",
+        help="sample, semeval, semeval-full, babel, a folder, a JSON or Parquet file, or a hub id.",
     ),
 ]
 Split = Annotated[str | None, _text("--split", metavar="NAME", help="test, trial, train or your own.")]

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from harness.benchmarks import semeval
+from harness.benchmarks import babel, semeval
 from harness.benchmarks.loading import OFFICIAL
 from harness.common.errors import Waiting
+from harness.common.text import TASK_LANGUAGES
 from harness.compute.engine import Engine
 from harness.compute.hub import Repository
 from harness.compute.model_files import Model, ModelFiles, Snapshot
@@ -101,6 +102,11 @@ def plan_grid(experiment: Experiment) -> DryRun:
             models = engine.models.absent(models_of(grid, package.items))
             archives = [f"SemEval-2023 {archive.name} ({archive.size})" for archive in package.archives]
             return DryRun({cell: [] for cell in grid}, archives + models, {}, dict(package.items), True)
+
+    if experiment.data == "babel" and not babel.folder_in(engine.cache).is_dir():
+        grid = experiment.grid(engine, None)
+        models = engine.models.absent(models_of(grid, TASK_LANGUAGES))
+        return DryRun({cell: [] for cell in grid}, [babel.DOWNLOAD, *models], {}, {}, True)
 
     _, grid, items = prepare(experiment, engine)
     runs = translate(grid, items)

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from harness.common.errors import BadInput
@@ -99,6 +99,7 @@ def digest(value: object, length: int = 16) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
+@lru_cache(maxsize=200_000)
 def phrase_mark(phrase: str) -> str:
     """Identifies a phrase that was trained or tuned on, without giving it away."""
     return hashlib.sha256(phrase.casefold().encode()).hexdigest()[:12]

@@ -65,7 +65,11 @@ class Engine:
         with self._failures.trying(task.name):
             slot.load(task)
         with progress(label, len(missing), shown=not task.light or len(missing) > 8 * task.cpu_batch) as advance:
-            return slot.run(task, missing, lambda entries: self._save(shards, entries), advance)
+            results = slot.run(task, missing, lambda entries: self._save(shards, entries), advance)
+        if task.free:
+            # It loads in a moment, and a grid of many languages would else hold every dictionary.
+            self._light_slots.pop(task.name)
+        return results
 
     def _save(self, shards: ShardFolder | None, entries: dict[str, bytes]) -> None:
         try:

@@ -67,7 +67,7 @@ class ModelSlot:
             except (RuntimeError, MemoryError) as error:
                 if len(rest) == 1 or not devices.is_out_of_memory(error):
                     raise
-            # ExternalScores the handler, whose traceback still holds the batch's tensors.
+            # Outside the handler, whose traceback still holds the batch's tensors.
             self._batch_limit = len(rest) // 2
             devices.release_memory()
             say(f"Out of memory; going on with batches of {self._batch_limit}.", "yellow")

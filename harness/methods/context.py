@@ -41,30 +41,31 @@ class Source(Protocol):
 class Remarks:
     """What a method said, and what it used, while it scored one question."""
 
-    __slots__ = ("counts", "evidence", "first_choice_only", "incomplete", "notes", "outside")
+    __slots__ = ("counts", "evidence", "first_choice_only", "idle", "incomplete", "notes", "outside")
 
     def __init__(self) -> None:
         self.counts: dict[str, bool] = {}
         self.notes: list[str] = []
         self.first_choice_only = False
+        self.idle: list[object] = []
+        """The methods whose tuned settings could change nothing here."""
         self.evidence: list[Evidence] = []
         self.incomplete: list[Text | Picture] = []
         """Inputs that the encoder cut short, or lacks."""
         self.outside: list[str] = []
-        """The digests of the pictures that are no candidates, for the signature."""
+        """For the signature: the digests of the pictures that are no candidates, and what was signed."""
 
     def add(self, other: "Remarks") -> None:
         self.counts |= other.counts
         self.notes += other.notes
+        self.idle += other.idle
         self.first_choice_only |= other.first_choice_only
         self.evidence += other.evidence
         self.incomplete += other.incomplete
         self.outside += other.outside
 
     def __bool__(self) -> bool:
-        return bool(
-            self.counts or self.notes or self.evidence or self.incomplete or self.outside or self.first_choice_only
-        )
+        return any(getattr(self, name) for name in self.__slots__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +179,14 @@ class Context:
     def first_choice_only(self) -> None:
         """Says that the order below the best picture means nothing, so the row gets no MRR."""
         self.remarks.first_choice_only = True
+
+    def sign(self, text: str) -> None:
+        """Adds to the signature something that decides this question's scores and not every language's."""
+        self.remarks.outside.append(text)
+
+    def idle(self, method: object) -> None:
+        """Says that this method can change nothing for this question, so what it has `seen` earns no † here."""
+        self.remarks.idle.append(method)
 
     def note(self, text: str) -> None:
         self.remarks.notes.append(text)

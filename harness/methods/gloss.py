@@ -88,6 +88,8 @@ class Gloss(Step):
         by_reading, refined = dict(zip(question.readings, found, strict=True)), []
         translations = next(filter(_are_translations, found), None) if self.share else None
         mixed = self._through_the_dictionary(question, context, queries, translations) if translations else None
+        if not (self.share and any(found)):
+            context.idle(self)
         for query in queries:
             senses = by_reading.get(query.reading) if self.share else None
             if mixed is not None and senses == translations:

@@ -44,6 +44,7 @@ class PictureQueryStep(Step, ABC):
             {picture: text for one in found for picture, text in one.pictures.items()},
         )
         if not found:
+            context.idle(self)
             return queries
         nearest = np.array([(context.pictures(one.pictures) @ context.pictures().T).max(axis=0) for one in found])
         weights = np.array([one.weight for one in found])

@@ -41,6 +41,8 @@ class Plain(Scorer):
         queries = context.refined(unrefined)
         scores, weights = np.array([q.scores for q in queries]), np.array([q.weight for q in queries])
         if len(scores) == 1:
+            if self.seen:
+                context.idle(self)
             return np.asarray(scores[0])
         if self.pool == "max":
             return np.asarray(scores.max(axis=0))

@@ -7,13 +7,15 @@ from typing import Annotated
 import numpy as np
 
 from harness.benchmarks.readers.text_lists import read_text_lists
-from harness.common.text import Text, digest
+from harness.common.text import Text, digest, normalise
 from harness.common.vectors import Vectors, unit
+from harness.compute.store.digests import file_digest
 from harness.methods.context import Context
 from harness.methods.options import Share, Temperature
 from harness.methods.plain import soft_maximum
-from harness.methods.protocol import Match, Question, Step
+from harness.methods.protocol import Match, Query, Question, Step
 from harness.models.tuning import seen_in_tuning
+from translators.wordnet import index
 
 _BUILT_IN = Path(__file__).parents[1] / "data" / "bank.tsv"
 
@@ -31,14 +33,24 @@ class Prior(Step):
     def __post_init__(self) -> None:
         self.seen = seen_in_tuning()
         self._banks = read_text_lists(_BUILT_IN) | (read_text_lists(self.file) if self.file else {})
-        self.fingerprint = digest(self._banks, 8)
+        self.fingerprint = digest([self._banks, file_digest(index.file_of(index.COMMON_NOUNS))], 8)
 
     def needs_in(self, language: str) -> list[Text]:
-        return [Text(text, language) for text in self._banks.get(language, ())]
+        return [Text(text, language) for text in self._bank(language)]
+
+    def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
+        if not (self.text_share or self.picture_share) or not any(self._bank(q.reading.language) for q in queries):
+            context.idle(self)
+        return queries
+
+    def _bank(self, language: str) -> list[str]:
+        if language not in self._banks:
+            self._banks[language] = [normalise(noun, language) for noun in index.common_nouns(language)]
+        return self._banks[language]
 
     def correct(self, question: Question, context: Context, match: Match) -> Match:
         language = match.language
-        if language not in self._banks:
+        if not self._bank(language):
             context.note(f"prior has no bank of texts in '{language}'")
             return match
         key = ("prior", self.fingerprint, language, self.text_share)

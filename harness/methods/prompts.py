@@ -46,6 +46,8 @@ class Prompts(Step):
         readings = [query.reading for query in queries]
         for language in {reading.language for reading in readings} - self._templates.keys():
             context.note(f"prompts has no templates in '{language}'")
+        if self._templates.keys().isdisjoint(reading.language for reading in readings):
+            context.idle(self)
         means = np.array([context.texts(self._prompted(reading)).mean(axis=0) for reading in readings])
         return queries_of(readings, unit(means), context)
 

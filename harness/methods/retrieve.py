@@ -22,6 +22,7 @@ from harness.retrieval.collection import CaptionedKey
 from harness.retrieval.index import terms
 from harness.retrieval.search import CaptionSource, SearchRequest
 from translators import ENGLISH, Reading
+from translators.words import words_of
 
 # Some of the best hits will be about something else.
 _SPARE = 4
@@ -134,7 +135,7 @@ def _with_a_neighbour(name: str, caption: str) -> Iterator[str]:
     """The name with the word before it or after it, as they stand in the caption."""
     wanted = terms(name)
     for clause in re.split(r"[,;:.()]", caption):
-        words = re.findall(r"[^\W_]+", clause.casefold())
+        words = words_of(clause.casefold())
         for start in range(len(words)):
             if terms(" ".join(words[start : (end := start + len(wanted))])) == wanted:
                 if start > 0:

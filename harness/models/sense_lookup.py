@@ -17,29 +17,38 @@ from translators.wordnet.senses import Dictionary, Entry, Meaning, SenseFactors
 class FindSenses(Task[Phrase]):
     """Looks phrases up in the dictionary."""
 
-    dictionary: Dictionary | None
-    """None stands for the built-in one, which is read only if a phrase is not in the store."""
+    language: str
     factors: SenseFactors
+    own: index.Words | None
+    """The user's wordnet. The built-in one is read only if a phrase is not in the store."""
 
     kind = "readings"
-    version = 3
+    version = 4
     light = free = True
     cpu_batch = 256
 
     @classmethod
-    def create(cls, factors: SenseFactors, own: Dictionary | None = None) -> "FindSenses":
-        words = own and digest(own.words.lines)
-        identity = {"index": _index_digest(), "words": words, "factors": astuple(factors)}
-        return cls("wordnet", identity | versions("simplemma"), own, factors)
+    def create(cls, language: str, factors: SenseFactors | None = None, own: index.Words | None = None) -> "FindSenses":
+        factors = factors or SenseFactors()
+        words = digest(own.lines) if own else _file_digest(index.part_of(language))
+        identity = {"language": language, "words": words, "synsets": _file_digest(index.SYNSETS)}
+        return cls(
+            "wordnet",
+            identity | {"factors": astuple(factors)} | versions("simplemma", "icu4py"),
+            language,
+            factors,
+            own,
+        )
+
+    def load(self, device: str) -> Dictionary:
+        return Dictionary(self.own or index.words(self.language), self.language, self.factors)
 
     def key(self, value: Phrase) -> str:
         return f"{value.language}|{value.target}|{value.text}"
 
-    def compute(self, model: None, batch: Sequence[Phrase]) -> list[bytes]:
+    def compute(self, model: Dictionary, batch: Sequence[Phrase]) -> list[bytes]:
         results = []
-        for phrase in batch:
-            dictionary = self.dictionary or Dictionary(index.words(phrase.language), phrase.language, self.factors)
-            meanings, clues = dictionary.look_up(phrase)
+        for meanings, clues in map(model.look_up, batch):
             results.append(json.dumps([[(astuple(reading), text) for reading, text in meanings], clues]).encode())
         return results
 
@@ -53,7 +62,5 @@ class FindSenses(Task[Phrase]):
 
 
 @cache
-def _index_digest() -> str:
-    return digest(
-        [file_digest(index.file_of(part)) for part in (index.SYNSETS, *(f"words/{x}" for x in index.LANGUAGES))]
-    )
+def _file_digest(part: str) -> str:
+    return file_digest(index.file_of(part))

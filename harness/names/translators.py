@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.benchmarks.readers.translations import read_translations
-from harness.benchmarks.readers.wordnets import read_wordnets
+from harness.benchmarks.readers.wordnets import Wordnets
 from harness.common.errors import BadInput
 from harness.common.text import language_code
 from harness.compute.engine import Engine
@@ -25,6 +25,7 @@ from translators.catalogue import ALIASES, CATALOGUE, CHAT_FAMILIES, FAMILIES, T
 from translators.native import Native
 from translators.routes import Route
 from translators.table import TranslationTable
+from translators.wordnet.index import Words
 from translators.wordnet.senses import SenseFactors
 
 _BEAM = 5
@@ -68,7 +69,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         factors = SenseFactors(**arguments_for(SenseFactors, Part(part.name, None, part.options))[1])
         if not all(1e-3 <= value <= 1e3 for value in vars(factors).values()):
             raise BadInput(f"the options of '{part}' are factors from 0.001 to 1000")
-        own = read_wordnets(Path(part.location).expanduser()) if part.location else {}
+        own: Mapping[str, Words] = Wordnets(Path(part.location).expanduser()) if part.location else {}
         return WordnetTranslator(str(part), factors, own, self._engine)
 
     def _reference(self, part: Part) -> TranslatorRunner:

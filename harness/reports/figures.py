@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.common.console import say
 from harness.common.errors import BadInput
+from harness.reports.by_language import write_gain_figure
 from harness.reports.footnotes import daggered
 from harness.reports.plotting import figure, language_style, wrapped
 from harness.reports.sweeps import write_sweeps
@@ -19,9 +20,16 @@ def write_figures(wide_table: WideTable, folder: Path) -> list[Path]:
     board = wide_table.board
     if not any(board.metrics[0] in entry.scores for entry in board.entries.values()):
         raise BadInput("this run has no scores to draw")
+    has_gains = any(board.metrics[0] in entry.comparisons for entry in board.entries.values())
+    if board.has_many_languages:
+        if not has_gains:
+            raise BadInput("the figure of many languages shows gains, and no row has a reference; give --against")
+        paths = [folder / "gain-by-language.pdf", folder / "gain-by-language.png"]
+        write_gain_figure(wide_table, paths)
+        return paths + write_sweeps(wide_table, folder)
     paths = [folder / "matrix.pdf", folder / "matrix.png"]
     _heat_map(wide_table, paths)
-    if any(board.metrics[0] in entry.comparisons for entry in board.entries.values()):
+    if has_gains:
         paths += [folder / "gain.pdf", folder / "gain.png"]
         _gains(wide_table, paths[2:])
     else:

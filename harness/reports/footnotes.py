@@ -1,14 +1,18 @@
 """The lines under a table: what did not run, what was flagged, what was tuned."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
 from harness.common.errors import counted
-from harness.runs.leaderboard import Leaderboard, Line
-from harness.runs.results import NO_VALUE, Cell
+from harness.runs.leaderboard import MANY_LANGUAGES, Leaderboard, Line
+from harness.runs.results import NO_VALUE, Cell, Outcome
 from harness.runs.status import NO_GOLD, OK, Status
+from translators.flags import NOT_IN_DICTIONARY
+
+_COUNT = re.compile(r"(.*) (\d+) of (\d+) items")
 
 
 def daggered(text: str, touched: object) -> str:
@@ -37,8 +41,8 @@ class Footnotes:
         touched: dict[str, list[Cell]] = defaultdict(list)
         for cell, (count, cause) in product(board.cells, causes.items()):
             entries = {language: board.entries[Line(cell), language] for language in board.languages}
-            if shares := [f"{x} {getattr(e, count)} of {e.n}" for x, e in entries.items() if getattr(e, count)]:
-                touched[f"{cause} ({', '.join(shares)})"].append(cell)
+            if shares := {x: (getattr(e, count), e.n) for x, e in entries.items() if getattr(e, count)}:
+                touched[f"{cause} ({self._shares(shares)})"].append(cell)
         found = [f"† {self._describe(cells)}: {overlap}." for overlap, cells in touched.items()]
         if touched:
             found.append("The untouched items are the others; a test scores both its rows on those alone.")
@@ -64,25 +68,50 @@ class Footnotes:
 
     @property
     def notes(self) -> list[str]:
-        notes: dict[str, dict[Cell, list[str]]] = defaultdict(lambda: defaultdict(list))
-        flagged: dict[tuple[str, str], str] = {}
+        """What the translators and methods remarked. Counts of one kind stand in one line."""
+        others: dict[str, dict[Cell, list[str]]] = defaultdict(lambda: defaultdict(list))
+        counts: dict[tuple[str, Cell], dict[str, tuple[int, int]]] = defaultdict(dict)
         for outcome in self.board.shown:
-            for note in outcome.notes:
-                notes[note][outcome.cell].append(outcome.language)
-            if outcome.readings and (key := (outcome.cell.translator, outcome.language)) not in flagged:
-                items = [found for item in outcome.readings if (found := {f for r in item for f in r.flags})]
-                kinds = Counter(flag for found in items for flag in sorted(found))
-                details = ", ".join(f"{flag} {count}" for flag, count in kinds.most_common())
-                flagged[key] = f"{counted(len(items), 'item')} flagged ({details})" if items else ""
-        return [f"{name} ({language}): {text}" for (name, language), text in flagged.items() if text] + [
-            f"{self._who(cells)}: {note}" for note, cells in notes.items()
+            for note in (*self._flags(outcome), *outcome.notes):
+                if match := _COUNT.fullmatch(note):
+                    counts[match[1], outcome.cell][outcome.language] = int(match[2]), int(match[3])
+                else:
+                    others[note][outcome.cell].append(outcome.language)
+        lines: dict[str, list[Cell]] = defaultdict(list)
+        for (what, cell), by_language in counts.items():
+            if len(set(by_language.values())) == 1 and len(by_language) < MANY_LANGUAGES:
+                count, total = next(iter(by_language.values()))
+                lines[f"{what} {count} of {total} items ({', '.join(by_language)})"].append(cell)
+            else:
+                lines[f"{what} these items: {self._shares(by_language)}"].append(cell)
+        found = [f"{self._describe(cells)}: {text}" for text, cells in lines.items()]
+        return found + [f"{self._who(cells)}: {note}" for note, cells in others.items()]
+
+    def _flags(self, outcome: Outcome) -> list[str]:
+        """The dictionary's own count says how many words it lacks."""
+        kinds = Counter(flag for item in outcome.readings for flag in {f for reading in item for f in reading.flags})
+        total = len(outcome.readings)
+        return [
+            f"flagged {flag} in {n} of {total} items" for flag, n in sorted(kinds.items()) if flag != NOT_IN_DICTIONARY
         ]
+
+    def _shares(self, by_language: Mapping[str, tuple[int, int]]) -> str:
+        """Such as 'it 3 of 120, fa 5 of 120'; for many languages, their total."""
+        if len(by_language) >= MANY_LANGUAGES:
+            count, total = map(sum, zip(*by_language.values(), strict=True))
+            return f"{count:,} of {total:,} in {len(by_language)} languages"
+        return ", ".join(f"{language} {count} of {total}" for language, (count, total) in by_language.items())
 
     def _who(self, cells: Mapping[Cell, list[str]]) -> str:
         by_languages: dict[str, list[Cell]] = defaultdict(list)
         for cell, languages in cells.items():
-            by_languages[", ".join(languages)].append(cell)
+            by_languages[self._languages(languages)].append(cell)
         return "; ".join(f"{self._describe(group)} ({languages})" for languages, group in by_languages.items())
+
+    def _languages(self, languages: Sequence[str]) -> str:
+        return (
+            "all languages" if len(languages) == len(self.board.languages) >= MANY_LANGUAGES else ", ".join(languages)
+        )
 
     def _describe(self, group: Sequence[Cell]) -> str:
         """By as few axes as pick out exactly these cells."""

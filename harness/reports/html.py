@@ -17,6 +17,7 @@ from harness.common.errors import BadInput
 from harness.compute.engine import Engine
 from harness.pictures.picture import Picture
 from harness.reports import gaps, published, tables
+from harness.reports.by_language import by_language
 from harness.reports.thumbnails import find_pictures, outside_pictures, thumbnails
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import METRICS
@@ -60,6 +61,7 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     return environment.get_template("page.html").render(
         wide_table=wide_table,
         metrics=METRICS,
+        by_language=[by_language(wide_table, metric) for metric in board.metrics if board.has_many_languages],
         published_heading=published.HEADING,
         gains=wide_table.reference and tables.gains(wide_table),
         gaps=gaps,

@@ -3,13 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 
 from harness.common.errors import BadInput
 from harness.reports import published
+from harness.reports.by_language import by_language
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import ScoreCell, WideTable
 from harness.runs.leaderboard import METRICS
 
+_MOST_LINES = 48
 _SPELLINGS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -64,6 +68,10 @@ def _line(cells: Sequence[str], space: str = "") -> str:
 
 def latex(wide_table: WideTable, caption: str | None = None, label: str | None = None) -> str:
     """The leaderboard, with intervals and a caption that states the method."""
+    if wide_table.board.has_many_languages:
+        table = by_language(wide_table, wide_table.board.metrics[0])
+        notes = f"{table.caption} On {wide_table.title}. {wide_table.legend}"
+        return plain_table(_side_by_side(replace(table, caption=notes)), caption, label or "tab:vwsd")
     board, width = wide_table.board, len(wide_table.board.metrics)
     names, total = len(wide_table.axes), len(wide_table.axes) + len(wide_table.keys)
     rules = (rf"\cmidrule(lr){{{first}-{first + width - 1}}}" for first in range(names + 1, total, width))
@@ -87,6 +95,14 @@ def latex(wide_table: WideTable, caption: str | None = None, label: str | None =
     has_dashes = any(len(row.figures) < len(wide_table.keys) for row in wide_table.rows)
     notes = f"{wide_table.caption} A dash: no score." if has_dashes else wide_table.caption
     return _float("l" * names + "c" * len(wide_table.keys), body, caption, notes, label or "tab:vwsd")
+
+
+def _side_by_side(table: TextTable) -> TextTable:
+    """Folded into blocks that fit on a page."""
+    blocks = -(-len(table.rows) // _MOST_LINES)
+    height, header = -(-len(table.rows) // blocks), [*table.names, *table.figures]
+    rows = [list(chain(*table.rows[start::height])) for start in range(height)]
+    return replace(table, figures=(header * blocks)[len(table.names) :], rows=rows)
 
 
 def plain_table(table: TextTable, caption: str | None, label: str) -> str:

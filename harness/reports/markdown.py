@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from harness.common.console import printable
 from harness.reports import gaps
+from harness.reports.by_language import by_language
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import ScoreCell, WideTable
 from harness.runs.leaderboard import METRICS
@@ -44,6 +45,8 @@ def markdown(wide_table: WideTable, caption: str | None = None) -> str:
         _escape(f"{caption or ''} {wide_table.caption}"),
         "\n".join(f"- {_escape(line)}" for line in wide_table.footnotes.problems + wide_table.footnotes.notes),
     ]
+    if board.has_many_languages:
+        blocks[0] = "\n".join(plain_table(by_language(wide_table, metric), None) for metric in board.metrics)
     if found := gaps.gaps(board):
         gap_rows = [[_escape(wide_table.label(gap.cell)), gap.language, *gap.figures] for gap in found]
         blocks += [_table(["Against native", "Language"], gaps.HEADINGS, gap_rows), gaps.EXPLANATION]

@@ -40,13 +40,12 @@ def _sweeps(wide_table: WideTable) -> dict[str, dict[str, Curve]]:
 
 def _draw(wide_table: WideTable, key: str, curves: list[tuple[str, Curve]], paths: list[Path]) -> None:
     board, metric = wide_table.board, wide_table.board.metrics[0]
+    columns = list(board.means) if board.has_many_languages else board.columns
     with figure(0.5 + 1.7 * len(curves), *paths) as drawing:
         panels = drawing.subplots(len(curves), squeeze=False)[:, 0]
         for axes, (name, curve) in zip(panels, curves, strict=True):
-            entries = {
-                (x, column): board.entries[Line(curve[x]), column] for x in sorted(curve) for column in board.columns
-            }
-            for column in board.columns:
+            entries = {(x, column): board.entries[Line(curve[x]), column] for x in sorted(curve) for column in columns}
+            for column in columns:
                 scores = {
                     x: e.scores[metric] for (x, own), e in entries.items() if own == column and metric in e.scores
                 }

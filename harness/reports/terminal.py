@@ -10,6 +10,7 @@ from rich.text import Text
 
 from harness.common.console import new_table, plain
 from harness.reports import gaps, published, tables
+from harness.reports.by_language import by_language
 from harness.reports.footnotes import daggered
 from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable
 from harness.runs.leaderboard import METRICS, Leaderboard, Line
@@ -32,7 +33,9 @@ def print_leaderboard(console: Console, wide_table: WideTable) -> None:
         plain(wide_table.title[0].upper() + wide_table.title[1:] if wide_table.published else wide_table.title, "bold")
     )
     rows = [row for row in wide_table.rows + wide_table.published if row.figures]
-    if any(row.line for row in rows):
+    if any(row.line for row in rows) and board.has_many_languages:
+        _print_by_language(console, by_language(wide_table, board.metrics[0]))
+    elif any(row.line for row in rows):
         digits = {k: 5 + any(row.figures[k].value > 99.99 for row in rows if k in row.figures) for k in wide_table.keys}
         texts = {key: [_figure(row.figures.get(key), digits[key]) for row in rows] for key in wide_table.keys}
         widths = {x: sum(1 + max(map(len, texts[x, metric])) for metric in board.metrics) for x in board.columns}
@@ -41,7 +44,7 @@ def print_leaderboard(console: Console, wide_table: WideTable) -> None:
             headings = [(column if metric == board.metrics[0] else "", METRICS[metric]) for column, metric in keys]
             records = [_record(wide_table, row, [texts[key][n] for key in keys]) for n, row in enumerate(rows)]
             _print_aligned(console, wide_table.headings[0], headings, records, gap=1)
-    for text in filter(None, [f"* {wide_table.best}" if wide_table.best else "", wide_table.tests]):
+    for text in filter(None, [f"* {wide_table.best}" if wide_table.best else "", wide_table.common, wide_table.tests]):
         console.print(plain(text, "dim"))
     for style, lines in (
         ("yellow", wide_table.footnotes.problems),
@@ -49,6 +52,25 @@ def print_leaderboard(console: Console, wide_table: WideTable) -> None:
     ):
         for text in lines:
             console.print(plain(text, style))
+
+
+def _print_by_language(console: Console, table: tables.TextTable) -> None:
+    """In several tables, where one line cannot hold every row."""
+    count = max(1, (console.width - 18) // 10)
+    for start in range(1, len(table.figures), count):
+        headings = [("", table.figures[0]), *(("", f"{one:>6}") for one in table.figures[start : start + count])]
+        records = [
+            _Record("", name, [Text(f"{size:>5}"), *(Text(_aligned(text)) for text in texts[start - 1 :][:count])])
+            for name, size, *texts in table.rows
+        ]
+        _print_aligned(console, table.names[0], headings, records, gap=1)
+    console.print(plain(table.caption))
+
+
+def _aligned(score: str) -> str:
+    """On its decimal point."""
+    whole, point, rest = score.partition(".")
+    return f"{whole:>3}{point}{rest}"
 
 
 def _fitting(widths: Mapping[str, int], room: int) -> list[list[str]]:
@@ -65,7 +87,9 @@ def print_report(console: Console, wide_table: WideTable) -> None:
     """The leaderboard with intervals, tests and gaps."""
     board = wide_table.board
     print_leaderboard(console, wide_table)
-    for column in board.columns:
+    if board.has_many_languages and len(board.metrics) > 1:
+        _print_by_language(console, by_language(wide_table, board.metrics[1]))
+    for column in board.means if board.has_many_languages else board.columns:
         _print_intervals(console, wide_table, column)
     console.print(plain("95% Wilson intervals; a target word's items count as one cluster.", "dim"))
     if wide_table.reference:
@@ -178,7 +202,7 @@ def _print_aligned(
 def _matrices(board: Leaderboard, width: int) -> Iterator[Table]:
     cells = [cell for cell in board.cells if cell.translator != NO_VALUE]
     translators, encoders, methods = ([*dict.fromkeys(cell.names[axis] for cell in cells)] for axis in range(3))
-    if len(translators) * len(encoders) < 2 or "hit1" not in board.metrics:
+    if len(translators) * len(encoders) < 2 or "hit1" not in board.metrics or board.has_many_languages:
         return
     per_table = max(1, (width - 24) // 14)
     for language in board.languages:

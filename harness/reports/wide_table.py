@@ -6,7 +6,7 @@ from functools import cached_property
 
 from harness.reports.footnotes import Footnotes, daggered
 from harness.reports.published import published
-from harness.runs.leaderboard import AVERAGE, METRICS, Leaderboard, Line
+from harness.runs.leaderboard import AVERAGE, COMMON, METRICS, Leaderboard, Line
 from harness.runs.results import AXES, NO_VALUE
 
 UNTOUCHED = "untouched items"
@@ -40,6 +40,7 @@ class TableRow:
 class WideTable:
     """A row for each cell, and a column for each language and metric."""
 
+    INTERVALS = "Brackets are 95% Wilson intervals that treat a target word's items as one cluster."
     TEST = "Paired sign-flip test by target word, Holm-corrected over the rows shown within each metric and language."
 
     def __init__(self, board: Leaderboard) -> None:
@@ -86,7 +87,10 @@ class WideTable:
     def title(self) -> str:
         facts = self.board.run.about.data
         name = "the SemEval-2023 Task 1 test set" if self.published else facts.name
-        details = [f"{language} {data.size:,}" for language, data in self.board.run.data.items()]
+        sizes = {language: data.size for language, data in self.board.run.data.items()}
+        details = [f"{language} {size:,}" for language, size in sizes.items()]
+        if self.board.has_many_languages:
+            details = [f"{sum(sizes.values()):,} in {len(sizes)} languages"]
         chosen = [f"{facts.split} split"] if facts.split != "test" else []
         chosen += [f"half {facts.half}"] if facts.half else []
         chosen += [f"first {facts.limit} items only"] if facts.limit else []
@@ -107,15 +111,28 @@ class WideTable:
 
     @property
     def caption(self) -> str:
+        return f"{' and '.join(METRICS[metric] for metric in self.board.metrics)} (%) on {self.title}. {self.legend}"
+
+    @property
+    def legend(self) -> str:
         sentences = [
-            f"{' and '.join(METRICS[metric] for metric in self.board.metrics)} (%) on {self.title}.",
-            "Brackets are 95% Wilson intervals that treat a target word's items as one cluster.",
+            "" if self.board.has_many_languages else self.INTERVALS,
             "avg is the unweighted mean of the languages." if AVERAGE in self.board.columns else "",
-            f"Bold: {self.best}" if self.best else "",
+            self.common,
+            f"{'*' if self.board.has_many_languages else 'Bold:'} {self.best}" if self.best else "",
             self.tests,
             "Published rows are as reported by the task's organisers." if self.published else "",
         ]
         return " ".join(filter(None, [*sentences, *self.footnotes.cautions]))
+
+    @property
+    def common(self) -> str:
+        """What that column means; empty where there is none."""
+        if COMMON not in self.board.means:
+            return ""
+        count = len(self.board.common)
+        which = f"{count} languages" if self.board.has_many_languages else f"languages ({', '.join(self.board.common)})"
+        return f"{COMMON} is the mean of the {which} that every row covers."
 
     @property
     def best(self) -> str:

@@ -1,6 +1,5 @@
 """A collection's captions in a BM25 index on disk."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,14 +9,17 @@ from harness.compute.store.shards import folder_name, label_folder
 from harness.compute.task import versions
 from harness.retrieval.collection import CaptionedKey, Collection
 from translators.spelling import fold
+from translators.words import words_of
 
-_VERSION = 1
+_VERSION = 2
 _WRITER_BYTES = 128_000_000
 
 
 def terms(text: str) -> list[str]:
     """Spelling and an English plural do not count."""
-    return [word[:-1] if len(word) > 3 and word[-1] == "s" else word for word in re.findall(r"[^\W_]+", fold(text))]
+    return [
+        word[:-1] if len(word) > 3 and word[-1] == "s" else word for word in " ".join(map(fold, words_of(text))).split()
+    ]
 
 
 class Index:
@@ -33,7 +35,7 @@ class Index:
         folder = (
             cache
             / "indexes"
-            / folder_name("captions", {"of": collection.identity, "version": _VERSION, **versions("tantivy")})
+            / folder_name("captions", {"of": collection.identity, "version": _VERSION, **versions("tantivy", "icu4py")})
         )
         if not folder.is_dir():
             say(f"Indexing the captions of {name}; this is done once.")

@@ -52,7 +52,7 @@ class _Search(Task[SearchRequest]):
     cache: Path
 
     kind = "searches"
-    version = 1
+    version = 2
     light = True
     cpu_batch = 256
 

@@ -6,6 +6,7 @@ from harness.common.text import digest, weighted_sum
 from harness.compute.engine import Engine
 from harness.methods.protocol import Method
 from harness.models.encoding.towers import DualEncoder
+from harness.names.pipeline import MethodInstance
 from harness.pictures.trained import were_trained_on
 from harness.runner.cell_run import CellRun
 from harness.runs.ranking import rank_candidates
@@ -45,11 +46,14 @@ def _has_first_choices_only(run: CellRun) -> bool:
 
 
 def _seen(run: CellRun, engine: Engine) -> list[bool]:
-    trained: list[DualEncoder | Method] = [
-        *filter(None, run.encoders),
-        *(member.method for member in run.cell.pipeline.members),
-    ]
-    each = [run.items.seen(run.translated, one.seen) for one in trained]
+    members = run.cell.pipeline.members
+    trained: list[DualEncoder | Method] = [*filter(None, run.encoders), *(member.method for member in members)]
+    each = [run.items.seen(run.translated, encoder.seen) for encoder in run.encoders if encoder]
+    for member in (member for member in members if member.method.seen):
+        idle = _idle_questions(run, member)
+        each.append(
+            [seen and n not in idle for n, seen in enumerate(run.items.seen(run.translated, member.method.seen))]
+        )
     # A translator was tuned on what goes into it, whatever comes out.
     each += [
         run.items.seen(None, run.cell.translator.seen(run.items.subset.language)),
@@ -61,6 +65,17 @@ def _seen(run: CellRun, engine: Engine) -> list[bool]:
             were_trained_on(golds, file, engine) for one in trained if (file := getattr(one, "seen_pictures", None))
         ]
     return list(map(any, zip(*each, strict=True)))
+
+
+def _idle_questions(run: CellRun, member: MethodInstance) -> set[int]:
+    """Those for which it said, with every encoder, that it could change nothing."""
+    itself = member.plugin.thing if member.plugin else member.method
+    each = [
+        {number for number, remarks in one.remarks.items() if any(method is itself for method in remarks.idle)}
+        for one in run.passes
+        if member in one.chain.members
+    ]
+    return set.intersection(*each)
 
 
 def _evidence(run: CellRun) -> list[list[Evidence]]:

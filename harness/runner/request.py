@@ -10,7 +10,7 @@ from harness.benchmarks.benchmark import Benchmark
 from harness.compute.engine import Engine
 from harness.compute.placement import Slurm
 from harness.names.encoders import Encoders
-from harness.names.grammar import Aliases
+from harness.names.grammar import Aliases, Part
 from harness.names.methods import Methods
 from harness.names.paths import paths_in
 from harness.names.registry import Values, named
@@ -64,6 +64,9 @@ class Experiment:
             return ExternalScores(file, benchmark)
 
         translators = Translators(engine, self.names, benchmark.references if benchmark else None)
+        if benchmark is None and self.data == "babel":
+            # Its names are checked before it is fetched, and it will have references.
+            translators = translators.knowing({"reference": (Part("native"),)})
         axes = Axes(translators, Encoders(self.names), Methods(self.names, {"scores": scores}), self.trust)
         chosen = self.translators or defaults, self.encoders or DEFAULT_ENCODER, self.methods or "plain"
         return axes.grid(*chosen, optional=() if self.translators else defaults)

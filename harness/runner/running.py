@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, check_candidates, checked_phrase
 from harness.benchmarks.inventory import fingerprint, inventory_digest, inventory_of, take_inventory
-from harness.benchmarks.loading import OFFICIAL
+from harness.benchmarks.loading import DOWNLOADED
 from harness.benchmarks.readers.translations import read_translations
 from harness.common.errors import BadInput
 from harness.common.text import language_code
@@ -28,7 +28,7 @@ _LIBRARIES = ("torch", "torchvision", "transformers", "ctranslate2", "open_clip_
 
 def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, dict[str, LanguageItems]]:
     """Reads and checks all input."""
-    if experiment.data in OFFICIAL:
+    if experiment.data in DOWNLOADED:
         # A mistyped name should not cost a download.
         experiment.grid(engine, None)
     with engine.timing("reading data"):

@@ -10,9 +10,12 @@ from harness.common.text import digest
 from harness.runs import sign_flips, stats
 from harness.runs.results import Cell, Outcome, Run
 from harness.runs.stats import Design, Estimate
-from harness.runs.status import NO_GOLD, OK, Kind, Status
+from harness.runs.status import NO_GOLD, OK, UNSUPPORTED, Kind, Status
 
 AVERAGE = "avg"
+COMMON = "common"
+"""The mean of the languages that every row covers."""
+MANY_LANGUAGES = 7
 METRICS = {"hit1": "HIT@1", "mrr": "MRR"}
 _NOT_RUN = Status(Kind.NOT_RUN)
 
@@ -30,6 +33,8 @@ class Comparison:
     """A paired test against a reference row."""
 
     reference: Cell
+    reference_score: float
+    """On the items that the test covers."""
     gain: Estimate
     raw_p: float
     p: float
@@ -103,8 +108,18 @@ class Leaderboard:
         for cell in self.cells:
             self.lines += [Line(cell), Line(cell, untouched=True)] if cell in touched else [Line(cell)]
         self.entries: dict[tuple[Line, str], Entry] = {}
-        for column in (*self.languages, AVERAGE):
-            self._fill(column, self.languages if column == AVERAGE else [column])
+        uncovered = {outcome.language for outcome in self.shown if outcome.status == UNSUPPORTED}
+        self.common = [language for language in self.languages if language not in uncovered]
+        self.means = {AVERAGE: self.languages}
+        if uncovered and len(self.common) > 1:
+            self.means[COMMON] = self.common
+        for column in (*self.languages, *self.means):
+            self._fill(column, self.means.get(column, [column]))
+
+    @property
+    def has_many_languages(self) -> bool:
+        """Tables then give each language a line, and not a column."""
+        return len(self.languages) >= MANY_LANGUAGES
 
     @property
     def left_out(self) -> int:
@@ -117,7 +132,7 @@ class Leaderboard:
     @property
     def columns(self) -> list[str]:
         """For display, where the mean of one language would only repeat it."""
-        return [*self.languages, AVERAGE] if len(self.languages) > 1 else self.languages
+        return [*self.languages, *self.means] if len(self.languages) > 1 else self.languages
 
     def best(self, column: str, metric: str) -> set[Line]:
         """Among the rows whose every item is untouched."""
@@ -137,7 +152,7 @@ class Leaderboard:
             outcomes = [self.outcomes.get((line.cell, x)) or Outcome(line.cell, x, _NOT_RUN) for x in languages]
             self.entries[line, column] = entry = Entry(size, _status(column, outcomes))
             if entry.status in (OK, NO_GOLD):
-                entry.signature = self._signature(outcomes, column == AVERAGE)
+                entry.signature = self._signature(outcomes, column in self.means)
             if entry.status == OK and not line.untouched:
                 scored[line.cell] = ItemScores.of(outcomes)
                 entry.seen, entry.copies = sum(sum(o.seen) for o in outcomes), sum(sum(o.copies) for o in outcomes)
@@ -179,7 +194,8 @@ class Leaderboard:
         for cell, raw_p, p in zip(differences, raw.tolist(), stats.holm(raw).tolist(), strict=True):
             line = Line(cell, untouched=not scored[cell].untouched.all())
             gain = design.gain(differences[cell], kept[cell]).percent()
-            self.entries[line, column].comparisons[metric] = Comparison(pairs[cell], gain, raw_p, p)
+            start = 100 * float(design.weights(kept[cell]) @ scored[pairs[cell]].values[metric])
+            self.entries[line, column].comparisons[metric] = Comparison(pairs[cell], start, gain, raw_p, p)
 
     def _signature(self, outcomes: Sequence[Outcome], average: bool) -> str:
         version = "+".join(sorted({outcome.version or self.run.about.version for outcome in outcomes}))
@@ -203,6 +219,6 @@ def _covers(design: Design, keep: NDArray[np.bool_]) -> bool:
 
 def _status(column: str, outcomes: Sequence[Outcome]) -> Status:
     lacking = [outcome.language for outcome in outcomes if outcome.status != OK]
-    if column != AVERAGE or not lacking or {outcome.status for outcome in outcomes} == {NO_GOLD}:
+    if column not in (AVERAGE, COMMON) or not lacking or {outcome.status for outcome in outcomes} == {NO_GOLD}:
         return outcomes[0].status
     return Status(Kind.INCOMPLETE, f"no score for {', '.join(lacking)}")

@@ -17,7 +17,7 @@ def records(board: Leaderboard, *, tests: bool = False) -> list[Record]:
     any_touched = any(line.untouched for line in board.lines)
     rows = []
     for cell in board.cells:
-        for column in (*board.languages, AVERAGE):
+        for column in (*board.languages, *(board.means if board.has_many_languages else [AVERAGE])):
             entry = board.entries[Line(cell), column]
             untouched = board.entries[Line(cell, untouched=True), column] if entry.touched else entry
             row: Record = {**dict(zip(AXES, cell.names, strict=True)), "language": column, "n": entry.n}

@@ -50,7 +50,7 @@ def test_english_passes_through_and_the_unknown_stays_native(vwsd, data):
         "it",
         ("not-in-dictionary",),
     )
-    assert read("grulla ave", "grulla", "es").status[0] == "unsupported"
+    assert read("ውሻ", None, "am").status[0] == "unsupported"
     harness.grid("sample", "wordnet", Colours(), languages="it", out="run")
     assert "wordnet knows the target word of 32 of 32 items" in vwsd("report", "run").stdout
 
@@ -89,6 +89,8 @@ def test_the_wheel_holds_the_index_with_its_credits():
     assert {
         f"translators/wordnet/{name}" for name in ("data/words/fa.tsv.gz", "CREDITS.md", "LICENSE-wordnet.txt")
     } <= names
+    assert {"translators/wordnet/data/words/sw.tsv.gz", "translators/wordnet/licences/arb.txt"} <= names
+    assert next(Path("dist").glob("*.whl")).stat().st_size < 40_000_000
 
 
 @pytest.mark.parametrize(
@@ -118,3 +120,19 @@ def test_a_clue_at_the_end_of_a_sentence_counts_as_beside_the_word():
 
 def test_the_context_finds_a_kind_of_a_broad_word():
     assert "paddlewheel" in set(read("ruota del battello", "ruota").reading) - set(read("ruota", "ruota").reading)
+
+
+@pytest.mark.parametrize(
+    ("language", "phrase", "target", "wanted"),
+    [
+        ("zh", "苹果的树", "苹果", "apple tree"),
+        ("ja", "犬の家", "犬", "dog"),
+        ("th", "สุนัขสีดำ", "สุนัข", "dog"),
+        ("hi", "केला", "केला", "banana"),
+        ("ar", "كلاب", "كلاب", "dog"),
+        ("de", "Hunde", "Hunde", "dog"),
+        ("sw", "tembo", "tembo", "elephant"),
+    ],
+)
+def test_words_are_found_as_each_script_needs(language, phrase, target, wanted):
+    assert any(wanted in reading for reading in read(phrase, target, language).reading[:3])

@@ -8,13 +8,17 @@ import gzip
 import lzma
 import re
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from langcodes import standardize_tag
+from langcodes import Language
 
 from translators.wordnet import glosses, index, tab
+
+_PHYSICAL_ENTITY = "00001930-n"
+_BANK_SIZE = 160
 
 
 def _id(synset: Any) -> str:
@@ -77,13 +81,45 @@ def build(folder: Path, dictionaries: Path) -> None:
             irregular[f"{form}-{part}".replace("_", " ")] = "|".join(bases).replace("_", " ")
     _write(index.ENGLISH, english)
     _write(index.IRREGULAR, irregular)
-    texts = {str(path): path.read_text(encoding="utf-8") for path in sorted(folder.rglob("*.tab"))}
-    for language in index.LANGUAGES:
-        files = {name: text for name, text in texts.items() if standardize_tag(tab.language_of(text) or "") == language}
-        sources = [[pair for pair in tab.lemmas(*file) if pair[1] in synsets] for file in files.items()]
+    common = {}
+    for language, files in _wordnets(folder).items():
+        sources = [[(_bare(word), one) for word, one in tab.lemmas(*file) if one in synsets] for file in files.items()]
+        common[language] = "|".join(_common_nouns(sources))
         wordnets = index.Words.of(sources)
         sources += [list(_linked(file, wordnets)) for file in sorted(dictionaries.glob(f"{language}-*.tsv.xz"))]
-        _write(f"words/{language}", index.Words.of(sources).lines)
+        _write(index.part_of(language), index.Words.of(sources).lines)
+    _write(index.COMMON_NOUNS, common)
+
+
+def _wordnets(folder: Path) -> dict[str, dict[str, str]]:
+    """By language, each file's text."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in sorted(folder.rglob("wn-*.tab")):
+        text = path.read_text(encoding="utf-8")
+        # Its terms would bind the whole file, and cannot be joined with those of the other sources.
+        if "CeCILL" in text.partition("\n")[0]:
+            continue
+        code = Language.get(tab.language_of(text) or "").prefer_macrolanguage().language or ""
+        # Wiktionary has Serbo-Croatian as one language.
+        for language in ["sr", "hr"] if code == "sr" else ["tl" if code == "fil" else code]:
+            found[language][str(path)] = text
+    return found
+
+
+def _bare(word: str) -> str:
+    """Without the marks of stress and of word-building that some wordnets add."""
+    return re.sub("^!|[+]|(?<=[\u0400-\u04ff])\u0301", "", word)
+
+
+def _common_nouns(sources: list[list[tuple[str, str]]]) -> list[str]:
+    """The likeliest word for each of the things that English texts mention most. `prior` uses them as its bank."""
+    names: dict[str, Counter[str]] = defaultdict(Counter)
+    for word, synset in (pair for pairs in sources for pair in pairs):
+        if _PHYSICAL_ENTITY in index.ancestors(synset) and "|" not in word:
+            # People seldom write vowel marks.
+            names[synset][re.sub("[\u0591-\u05c7\u064b-\u065f]", "", word)] += 1
+    commonest = sorted(names, key=lambda synset: (-index.synset(synset).uses, synset))
+    return list(dict.fromkeys(names[synset].most_common(1)[0][0] for synset in commonest))[:_BANK_SIZE]
 
 
 def _linked(file: Path, wordnets: index.Words) -> Iterator[tuple[str, str]]:

@@ -1,10 +1,9 @@
-"""The words of a phrase, and the forms under which a dictionary may list them."""
+"""The forms under which a dictionary may list a word, and the words that it need not list."""
 
 import re
 from contextlib import suppress
 from functools import lru_cache
 
-_WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u036f\u064b-\u065f\u0900-\u0dff\u200c])*")
 _FUNCTION_WORDS = {
     "it": """a ad agli ai al all alla alle allo che col come con d da dagli dai dal dall dalla dalle dallo degli dei
         del dell della delle dello di e ed fra gli i il in l la le lo negli nei nel nell nella nelle nello o per su
@@ -12,23 +11,45 @@ _FUNCTION_WORDS = {
         vi ne non ma se più molto anche già poi mio mia suo sua nostro nostra loro questo questa quel quello quella""",
     "fa": """و از با به در برای بر تا را که یا یک این آن ها های ای ی است بود هست شد کرد می ما من او شما آنها هم
         خیلی روی""",
+    "ar": "في من على إلى عن مع أو ذو ذات هذا هذه التي الذي",
+    "de": "der die das den dem des ein eine einer eines einem einen und oder mit von vom für auf aus bei zum zur ist",
+    "es": "del los las una unos unas con por para sin sobre que",
+    "fr": "les des une aux avec pour par sur dans sans que est",
+    "hi": "का की के को में से पर और है एक",
+    "ja": "の が を に は で と へ も や な から た する いる",
+    "ko": "의 이 그 및",
+    "nl": "het een van met voor aan bij uit",
+    "pt": "dos das uma com por para sem nos nas que",
+    "ru": "для над под при без или это",
+    "th": "ของ ใน ที่ และ กับ บน เป็น",
+    "vi": "của và với cho trong trên một các",
+    "zh": "的 之 了 在 和 与 是 一个 一只 一种 上 里 中",
 }
+# In a name of several words, these languages put the main one first. The others put it last.
+_HEAD_FIRST = frozenset("ar ast ca cy es fa fr ga gd gl gv he id it km la lo ms mt oc pt ro sq sw th tl vi".split())
 # The regular Italian plurals, each with the singulars that it may be of.
 _ITALIAN_PLURALS = {"i": ("o", "e", "io"), "e": ("a",), "chi": ("co",), "ghi": ("go",), "che": ("ca",), "ghe": ("ga",)}
-# The lemmatiser leaves these on. It knows the words that take -ان and -ات, and many others only end like them.
-_FARSI_PLURALS = re.compile(r"\u200c?ها(ی|یی)?$|(?<=[او])ی$|\u200c(ای|ی)$|ء$")
-_FARSI_ADJECTIVES = re.compile(r"(ا?ی|یی)$")
-
-
-def words_of(text: str) -> list[str]:
-    """In their order, without punctuation."""
-    return _WORD.findall(text)
+# What the lemmatiser leaves on a word: articles, prepositions, particles and some plurals.
+_AFFIXES = {
+    "ar": (r"^[وبفك]?ال|^لل", r"(?<=\w{3})(ات|ون|ين|ان)$", r"^[وبفك]?ال|(?<=\w{3})(ات|ون|ين|ان)$"),
+    # It knows the Farsi words that take -ان and -ات, and many others only end like them.
+    "fa": (r"\u200c?ها(ی|یی)?$|(?<=[او])ی$|\u200c(ای|ی)$|ء$",),
+    "he": (r"^ה", r"^[ובל]ה?(?=\w{3})", r"^ה|(ים|ות)$"),
+    "ko": (r"들?(의|은|는|이|가|을|를|에|에서|와|과|로|으로)?$",),
+}
+_FARSI_ADJECTIVE = re.compile(r"\u200c?(ا?ی|یی)$")
 
 
 def is_function_word(word: str, language: str) -> bool:
     """Whether it is an article, a preposition or the like."""
-    listed = _FUNCTION_WORDS.get(language)
-    return word.casefold() in listed.split() if listed else len(word) <= 2 and word.isascii()
+    is_listed = word.casefold() in _FUNCTION_WORDS.get(language, "").split()
+    # In the alphabets from Latin to Armenian, a word of two letters is seldom more than that.
+    return is_listed or (language not in ("it", "vi") and len(word) <= 2 and max(word) < "\u0590")
+
+
+def has_head_first(language: str) -> bool:
+    """Whether a name of several words begins with the thing that it is a kind of."""
+    return language in _HEAD_FIRST
 
 
 def base_forms(words: list[str], language: str, derived: bool = False) -> list[str]:
@@ -55,10 +76,16 @@ def _bases(word: str, language: str, derived: bool) -> list[str]:
     import simplemma
 
     found = []
+    # A German noun is known by its capital: Schulen are schools, and schulen is a verb.
+    spellings = [word.capitalize(), word.lower()] if language in ("de", "lb") else [word.lower()]
     with suppress(ValueError):  # A language that it does not know.
-        found.append(simplemma.lemmatize(word.casefold(), lang=language))
+        code = "hbs" if language in ("bs", "hr", "sr") else {"no": "nb"}.get(language, language)
+        found += [simplemma.lemmatize(spelling, lang=code) for spelling in spellings]
     found += regular_singulars(word, language)
-    if language == "fa":
-        found.append(_FARSI_PLURALS.sub("", word))
-        found += [word[:-1], _FARSI_ADJECTIVES.sub("", word).rstrip("\u200c")] if derived and word[-1] == "ی" else []
-    return [base for base in dict.fromkeys(found) if base != word.casefold() and len(base) > 1]
+    found += [re.sub(affix, "", word) for affix in _AFFIXES.get(language, ())]
+    if language == "ar":
+        found += [f"{base}ة" for base in found if word.endswith("ات") and not base.endswith("ات")]
+    if language == "fa" and derived and word.endswith("ی"):
+        found += [word[:-1], _FARSI_ADJECTIVE.sub("", word)]
+    shortest = 1 if language == "ko" else 2
+    return [base for base in dict.fromkeys(found) if base.lower() != word.lower() and len(base) >= shortest]

@@ -7,7 +7,7 @@ import gzip
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,12 @@ from translators.spelling import letters
 
 FOLDER = Path(__file__).with_name("data")
 USUAL = "-u"
-LANGUAGES = ("it", "fa")
+# With one of these letters, another tone is always another word.
+_VIETNAMESE = re.compile("[ơư\u1ea0-\u1ef9]")
+# Languages that are served by another one's words.
+_READ_AS = {"no": "nb", "bs": "sr"}
+LANGUAGES = (*sorted(file.name.partition(".")[0] for file in FOLDER.glob("words/*.tsv.gz")), *_READ_AS)
+COMMON_NOUNS = "common-nouns"
 SYNSETS, DEFINITIONS, ENGLISH, IRREGULAR = "synsets", "definitions", "english", "irregular"
 
 
@@ -65,10 +70,12 @@ class Words:
         """By sense, how many sources give it for this word."""
         line = self.lines.get(letters(word))
         spellings = dict(entry.split("=") for entry in line.split("\t")) if line else {}
-        # Accents tell words apart, where both are entries, and so do spaces. Farsi's spaces and vowel marks do not.
-        if spellings and max(word) < "\u0600":
+        # Accents tell words apart, where both are entries, and so do spaces. Arabic and Hebrew vowel marks do not.
+        if spellings and (max(word) < "\u0590" or _VIETNAMESE.search(word)):
             if word.casefold() in spellings:
                 return Counter(spellings[word.casefold()].split("|"))
+            if _VIETNAMESE.search(word):
+                return Counter()
             spellings = {one: senses for one, senses in spellings.items() if " " not in word or not one.isalpha()}
         votes: Counter[str] = Counter()
         for senses in spellings.values():
@@ -76,7 +83,7 @@ class Words:
         return votes
 
 
-@cache
+@lru_cache(maxsize=10)
 def lines(part: str) -> dict[str, str]:
     """By its first cell, the rest of each line."""
     text = gzip.decompress(file_of(part).read_bytes()).decode()
@@ -88,9 +95,19 @@ def file_of(part: str) -> Path:
     return FOLDER / f"{part}.tsv.gz"
 
 
+def part_of(language: str) -> str:
+    """The part of the index that holds a built-in language's words."""
+    return f"words/{_READ_AS.get(language, language)}"
+
+
+def common_nouns(language: str) -> list[str]:
+    """Everyday things in a built-in language; none in another."""
+    return list(filter(None, lines(COMMON_NOUNS).get(_READ_AS.get(language, language), "").split("|")))
+
+
 def words(language: str) -> Words:
     """Those of a built-in language."""
-    return Words(lines(f"words/{language}"))
+    return Words(lines(part_of(language)))
 
 
 def has_synset(synset_id: str) -> bool:

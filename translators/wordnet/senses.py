@@ -10,6 +10,7 @@ from translators.protocol import Phrase, Reading
 from translators.spelling import letters
 from translators.wordnet import english, forms, index
 from translators.wordnet.near import near_senses
+from translators.words import is_unspaced, words_of
 
 ORIGIN = "wordnet"
 _LONGEST_ENTRY = 4
@@ -64,8 +65,8 @@ class Dictionary:
     factors: SenseFactors = SenseFactors()
 
     def look_up(self, phrase: Phrase) -> Entry:
-        words = forms.words_of(phrase.text)
-        target = self._target(words, forms.words_of(phrase.target or phrase.text))
+        words = self._words(phrase.text, phrase.target)
+        target = self._target(words, self._words(phrase.target or phrase.text))
         compound = self._compound(words, target)
         meanings: dict[str, Meaning] = {}
         for term, factor in ((target, 1.0), (compound, self.factors.entry)):
@@ -80,6 +81,20 @@ class Dictionary:
         ranked = sorted(meanings.items(), key=lambda pair: (-pair[1].reading.weight, pair[0]))
         clues = [clue for own in by_term for clue in own]
         return Entry([meaning for _, meaning in ranked], list(dict.fromkeys(clues)))
+
+    def _words(self, text: str, target: str | None = None) -> list[str]:
+        """Without spaces to go by, the target is a word wherever it stands, and an unknown one may be two others."""
+        if target and target != text and is_unspaced(target) and target in text:
+            before, _, after = text.partition(target)
+            return [*self._words(before), *self._words(target), *self._words(after)]
+        return [part for word in words_of(text) for part in self._parts(word)]
+
+    def _parts(self, word: str) -> list[str]:
+        if is_unspaced(word) and not self.words.votes(word) and not forms.is_function_word(word, self.language):
+            for middle in range(len(word) - 1, 0, -1):
+                if self.words.votes(word[:middle]) and self.words.votes(word[middle:]):
+                    return [word[:middle], word[middle:]]
+        return [word]
 
     def _meaning(self, sense: str, weight: float, context: list[_Term], words: list[str]) -> Meaning:
         name = index.synset(sense).name
@@ -119,8 +134,9 @@ class Dictionary:
         return found
 
     def _target(self, words: list[str], wanted: list[str]) -> _Term:
-        """Its place in the phrase, and its senses. Several words that are no entry are read by the first."""
-        if wanted and not _nouns(self._votes(wanted)) and (head := next(self._terms(wanted, 0, len(wanted)), None)):
+        """Its place in the phrase, and its senses. Several words that are no entry are read by their head."""
+        if wanted and not _nouns(self._votes(wanted)) and (terms := list(self._terms(wanted, 0, len(wanted)))):
+            head = terms[0 if forms.has_head_first(self.language) else -1]
             whole = self._place(words, wanted)
             # The other words then count as context.
             return self._place(words, wanted[head.start : head.end]) if _nouns(head.votes) else whole

@@ -4,6 +4,12 @@ import re
 from collections.abc import Iterator
 
 _SYNSET = re.compile(r"([0-9]{8})-([nvasr])")
+_WORD_ROW = re.compile(r"([\w-]+:)?lemma(:brokenplural)?", re.IGNORECASE)
+
+
+def is_wordnet(text: str) -> bool:
+    """A wordnet's folder also holds change logs and frequency lists."""
+    return bool(re.search(r"(?im)^ *[0-9]{8}-\w *\t *([\w-]+:)?lemma *\t", text))
 
 
 def language_of(text: str) -> str | None:
@@ -15,7 +21,7 @@ def language_of(text: str) -> str | None:
 
 
 def lemmas(name: str, text: str) -> Iterator[tuple[str, str]]:
-    """Each word with its synset. Definitions and examples are passed over."""
+    """Each word, and each irregular plural, with its synset. Definitions, examples and roots are passed over."""
     for number, line in enumerate(text.splitlines(), 1):
         cells = [cell.strip() for cell in line.split("\t")]
         if not any(cells) or cells[0].startswith("#"):
@@ -27,5 +33,5 @@ def lemmas(name: str, text: str) -> Iterator[tuple[str, str]]:
                 "as in '07905618-n', 'ita:lemma', 'arac'"
             )
         # MultiWordNet writes GAP! where the language has no word.
-        if cells[1].rpartition(":")[2].lower() == "lemma" and cells[2] not in ("", "GAP!", "PSEUDOGAP!"):
+        if _WORD_ROW.fullmatch(cells[1]) and cells[2] not in ("", "GAP!", "PSEUDOGAP!"):
             yield cells[2].replace("_", " "), f"{synset[1]}-{synset[2].replace('s', 'a')}"

@@ -1,7 +1,7 @@
 """A user's own wordnets, in the Open Multilingual Wordnet's `.tab` files."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from harness.benchmarks.readers import tabular
@@ -12,24 +12,46 @@ from translators.wordnet import index, tab
 _MOST_UNKNOWN_SYNSETS = 0.1
 
 
-def read_wordnets(location: Path) -> dict[str, index.Words]:
-    """By language, from a `.tab` file or from all those in and below a folder."""
-    files = [location] if location.is_file() else [f for f in sorted(location.rglob("*.tab")) if f.name[0] != "."]
-    if not files:
-        raise BadInput(f"{location} holds no wordnet file such as wn-data-spa.tab")
-    wordnets = defaultdict(list)
-    for file in files:
-        text = tabular.read_text(file)
-        tabular.check_shape(str(file), text)
-        try:
-            language = language_code(tab.language_of(text) or file.stem.rpartition("-")[2])
-        except BadInput:
-            raise BadInput(f"{file} does not say its language; name it as in wn-data-spa.tab") from None
-        wordnets[language].append(list(_known_lemmas(file, text, language)))
-    return {language: index.Words.of(found) for language, found in wordnets.items()}
+class Wordnets(Mapping[str, index.Words]):
+    """By language, from a `.tab` file or from all those in and below a folder. A language is read on first use."""
+
+    def __init__(self, location: Path) -> None:
+        files = [location] if location.is_file() else [f for f in sorted(location.rglob("*.tab")) if f.name[0] != "."]
+        self._files: dict[str, list[Path]] = defaultdict(list)
+        self._read: dict[str, index.Words] = {}
+        for file in files:
+            text = tabular.read_text(file)
+            if file == location or file.name.startswith("wn-data-") or tab.is_wordnet(text):
+                self._files[_language(file, text)].append(file)
+        if not self._files:
+            raise BadInput(f"{location} holds no wordnet file such as wn-data-spa.tab")
+        if len(self._files) == 1:
+            self.get(next(iter(self._files)))  # It will be needed, so its faults show before any model loads.
+
+    def __getitem__(self, language: str) -> index.Words:
+        if language not in self._files:
+            raise KeyError(language)
+        if language not in self._read:
+            self._read[language] = index.Words.of(_known_lemmas(file, language) for file in self._files[language])
+        return self._read[language]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
 
 
-def _known_lemmas(file: Path, text: str, language: str) -> Iterator[tuple[str, str]]:
+def _language(file: Path, text: str) -> str:
+    try:
+        return language_code(tab.language_of(text) or file.stem.rpartition("-")[2])
+    except BadInput:
+        raise BadInput(f"{file} does not say its language; name it as in wn-data-spa.tab") from None
+
+
+def _known_lemmas(file: Path, language: str) -> Iterator[tuple[str, str]]:
+    text = tabular.read_text(file)
+    tabular.check_shape(str(file), text)
     try:
         pairs = list(tab.lemmas(str(file), text))
     except ValueError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from harness.models.sense_lookup import FindSenses
 from translators import ENGLISH, Phrase, Reading
 from translators.spelling import Ambiguous, Spellings
 from translators.wordnet.index import LANGUAGES
-from translators.wordnet.senses import ORIGIN, Entry, SenseFactors
+from translators.wordnet.senses import ORIGIN, Entry
 
 Entries = Mapping[Text, Sequence[Sense]]
 # A longer text, such as a description, explains itself.
@@ -45,7 +46,6 @@ class Finder:
     """Looks readings up in the user's glossary and the built-in dictionaries."""
 
     wordnet: Task[str]
-    dictionary: FindSenses
     glossary: dict[str, Spellings[list[Sense]]]
     encyclopedia: FirstSentences | None
 
@@ -54,14 +54,13 @@ class Finder:
         spellings = {language: Spellings(entries) for language, entries in (glossary or {}).items()}
         return cls(
             WORDNET,
-            FindSenses.create(SenseFactors()),
             spellings,
             FirstSentences.create(zim) if zim else None,
         )
 
     @property
     def fingerprint(self) -> str:
-        tasks = [task.name for task in (self.wordnet, self.dictionary, self.encyclopedia) if task]
+        tasks = [task.name for task in (self.wordnet, self.encyclopedia) if task]
         return digest([tasks, {language: own.entries for language, own in self.glossary.items()}])
 
     def senses(self, question: Question, context: Context) -> list[tuple[Candidate, ...]]:
@@ -82,7 +81,9 @@ class Finder:
         """What the built-in dictionary has for the phrase."""
         if question.language not in LANGUAGES:
             return Entry([], [])
-        found: list[Entry] = context.results(Work(self.dictionary, [question.source]))
+        dictionary = _dictionary(question.language)
+        context.sign(dictionary.name)
+        found: list[Entry] = context.results(Work(dictionary, [question.source]))
         return found[0]
 
     def _of_source(self, question: Question, context: Context) -> tuple[Candidate, ...]:
@@ -114,6 +115,11 @@ class Finder:
         with suppress(KeyError, Ambiguous):
             return self.glossary[language].get(word) or ()
         return ()
+
+
+@cache
+def _dictionary(language: str) -> FindSenses:
+    return FindSenses.create(language)
 
 
 def is_from_dictionary(reading: Reading) -> bool:

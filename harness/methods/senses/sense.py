@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from harness.common.text import Text
+from translators.words import words_of
 
 _POSSESSIVE = re.compile(r"(?<=\w)['’ʼ´`]s\b")
-_WORD = re.compile(r"[^\W_](?:[^\W_]|[\u064b-\u065f\u0900-\u0dff\u200c]|(?<=[aeiou])['’](?!\w))*")
 _ELIDED = re.compile(r"\b(?:[dl]|d[ae]ll|[an]e?ll|sull|un|qu)['’](?=\w)")
 _FUNCTION_WORDS = frozenset(re.findall(r"\w+", "a an and as at by for from in of on or the to with"))
 
@@ -30,7 +30,7 @@ class Sense(NamedTuple):
 def content_words(text: str) -> list[str]:
     """In lower case, without articles, prepositions and possessives."""
     bare = _ELIDED.sub("", _POSSESSIVE.sub("", text.casefold()))
-    return [word for word in _WORD.findall(bare) if word not in _FUNCTION_WORDS]
+    return [word for word in words_of(bare) if word not in _FUNCTION_WORDS]
 
 
 @lru_cache(maxsize=100_000)

@@ -1,4 +1,4 @@
-"""ChatTranslator models as translators, local or behind an endpoint."""
+"""Chat models as translators, local or behind an endpoint."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

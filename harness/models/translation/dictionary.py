@@ -8,7 +8,7 @@ from harness.models.translation.runner import TranslatorRunner
 from harness.models.tuning import seen_in_tuning
 from translators import ENGLISH, Phrase, Reading, flags
 from translators.wordnet import index
-from translators.wordnet.senses import Dictionary, SenseFactors
+from translators.wordnet.senses import SenseFactors
 
 
 class WordnetTranslator(TranslatorRunner):
@@ -16,15 +16,19 @@ class WordnetTranslator(TranslatorRunner):
 
     def __init__(self, name: str, factors: SenseFactors, own: Mapping[str, index.Words], engine: Engine) -> None:
         super().__init__(name)
-        self._engine = engine
-        self._tasks = dict.fromkeys(index.LANGUAGES, FindSenses.create(factors))
-        self._tasks |= {x: FindSenses.create(factors, Dictionary(words, x, factors)) for x, words in own.items()}
+        self._factors, self._own, self._engine = factors, own, engine
+        self._tasks: dict[str, FindSenses] = {}
+
+    def _task(self, language: str) -> FindSenses:
+        if language not in self._tasks:
+            self._tasks[language] = FindSenses.create(language, self._factors, self._own.get(language))
+        return self._tasks[language]
 
     def supports(self, language: str) -> bool:
-        return language == ENGLISH or language in self._tasks
+        return language in (ENGLISH, *index.LANGUAGES, *self._own)
 
     def signature(self, language: str) -> str:
-        return "native" if language == ENGLISH else f"wordnet@{self._tasks[language].name[:12]}"
+        return "native" if language == ENGLISH else f"wordnet@{self._task(language).name[:12]}"
 
     def seen(self, language: str) -> frozenset[str]:
         return frozenset() if language == ENGLISH else seen_in_tuning()
@@ -38,7 +42,7 @@ class WordnetTranslator(TranslatorRunner):
     def translate(self, phrases: Sequence[Phrase]) -> list[list[Reading]]:
         if phrases[0].language == ENGLISH:
             return [[phrase.unchanged()] for phrase in phrases]
-        task = self._tasks[phrases[0].language]
+        task = self._task(phrases[0].language)
         found = self._engine.fill(task, phrases)
         readings = [[meaning.reading for meaning in task.read(found[phrase]).meanings] for phrase in phrases]
         return [own or [_unknown(phrase)] for phrase, own in zip(phrases, readings, strict=True)]

@@ -21,7 +21,6 @@ from harness.runs.results import Outcome
 from harness.runs.status import OK
 from translators import ENGLISH
 from translators.wordnet.index import LANGUAGES
-from translators.wordnet.senses import SenseFactors
 
 SLICES = ("senses", "dictionary", "flags", "words", "tags", "touched")
 SEVERAL = "; "
@@ -68,7 +67,7 @@ def _bucket(count: int, up_to: Mapping[int, str], rest: str) -> str:
 def _sense_counts(language: str, items: Sequence[Item], engine: Engine) -> list[int]:
     """Of each target word; empty where there is no dictionary."""
     if language in LANGUAGES:
-        dictionary = FindSenses.create(SenseFactors())
+        dictionary = FindSenses.create(language)
         found = engine.fill(dictionary, (item.phrase for item in items))
         return [len(dictionary.read(found[item.phrase]).meanings) for item in items]
     if language != ENGLISH:

@@ -1,0 +1,122 @@
+"""Babel-ImageNet's names in 92 languages besides English, with a photo each, as a benchmark."""
+
+import json
+import zipfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from harness.benchmarks.downloads import download
+from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.archives import open_zip
+from harness.common.console import say
+from harness.common.errors import BadInput, explained
+from harness.common.files import staged_folder, write_text
+from harness.common.text import language_code, normalise
+from harness.compute.store.digests import file_digest
+from translators import ENGLISH
+
+NAMES_URL = (
+    "https://raw.githubusercontent.com/gregor-ge/Babel-ImageNet/"
+    "317c49896f04bc61d0c7a5dfc6fd4e3b0d8a9430/data/babel_imagenet.json"
+)
+NAMES_SHA256 = "1699e9984d5d02f34640b06230f2d5ebacab2ff1554ddf55883858b5862afc5a"
+PHOTOS_URL = (
+    "https://github.com/EliSchwartz/imagenet-sample-images/archive/bc69043e2862758a1906c6a24a792bb28c6bb2ff.zip"
+)
+DOWNLOAD = "Babel-ImageNet's names and 1,000 ImageNet photos (110 MB)"
+LICENCES = (
+    "The names (gregor-ge/Babel-ImageNet) are under the BabelNet Non-Commercial License, and the photos "
+    "(EliSchwartz/imagenet-sample-images) under ImageNet's terms, for non-commercial research."
+)
+CLASSES = 1000
+_DISTRACTORS = 9
+
+Names = Mapping[str, Mapping[int, str]]
+"""By language, then by ImageNet's class number."""
+
+
+def folder_in(cache: Path) -> Path:
+    """It exists only once the benchmark is whole."""
+    return cache / "babel" / "babel"
+
+
+def ensure(cache: Path, given: Sequence[Path] = ()) -> Path:
+    """The benchmark's folder. `given` are the two files, if the user has downloaded them."""
+    if (folder := folder_in(cache)).is_dir():
+        return folder
+    say(f"Getting {DOWNLOAD}. {LICENCES}")
+    own = {path.suffix: path for path in given}
+    advice = f"or fetch {NAMES_URL} and {PHOTOS_URL}, and run `vwsd data get babel --archive FILE --archive FILE`"
+    names = own.get(".json") or download([NAMES_URL], folder.with_name("names.json"), advice)
+    photos = own.get(".zip") or download([PHOTOS_URL], folder.with_name("photos.zip"), advice)
+    try:
+        if file_digest(names) != NAMES_SHA256:
+            raise BadInput(f"{names} is not Babel-ImageNet's babel_imagenet.json at the pinned commit")
+        with open_zip(photos) as (archive, members), suppress(FileExistsError), staged_folder(folder) as partial:
+            _lay_out(read_names(names), archive, [member.filename for member in members], partial)
+    finally:
+        # Also a damaged one, so that the next run fetches it anew.
+        for path in {names, photos} - set(given):
+            path.unlink(missing_ok=True)
+    return folder
+
+
+def read_names(file: Path) -> Names:
+    """The file holds, for each language, a list of class numbers and a list of their names."""
+    with explained(BadInput, f"{file} is damaged"):
+        lists = json.loads(tabular.read_text(file))
+        return {
+            language_code(code): {n: normalise(name, language_code(code)) for n, name in zip(*pair, strict=True)}
+            for code, pair in lists.items()
+        }
+
+
+def _lay_out(names: Names, archive: zipfile.ZipFile, members: Sequence[str], folder: Path) -> None:
+    # In the order of their names, such as n01440764_tench.JPEG, the photos are the classes from 0.
+    paths = [PurePosixPath(member) for member in sorted(members)]
+    photos = [path for path in paths if path.suffix == ".JPEG" and len(path.parts) <= 2]
+    if len(photos) != CLASSES:
+        raise BadInput(f"{archive.filename} holds {len(photos):,} photos, and should hold {CLASSES:,}")
+    (folder / "test_images").mkdir()
+    for number in names[ENGLISH]:
+        (folder / "test_images" / _picture(number)).write_bytes(archive.read(str(photos[number])))
+    senses = [[_picture(number), f"{photos[number].name[1:9]}-n"] for number in sorted(names[ENGLISH])]
+    write_text(folder / "senses.tsv", tabular.format_rows([["picture", "sense"], *senses], "\t"))
+    write_items(names, folder)
+
+
+def write_items(names: Names, folder: Path) -> None:
+    """Each language's data, gold and reference translations. A concept has the same candidates in all of them."""
+    candidates = _candidates(names)
+    for language, own in names.items():
+        numbers = sorted(number for number in own if own[number] and number in candidates)
+        files = {
+            f"{language}.test.data.txt": [[own[n], own[n], *map(_picture, candidates[n])] for n in numbers],
+            f"{language}.test.gold.txt": [[_picture(n)] for n in numbers],
+        }
+        if language != ENGLISH:
+            files[f"translations/reference/{language}.tsv"] = [[own[n], names[ENGLISH][n]] for n in numbers]
+        for name, rows in files.items():
+            write_text(folder / name, "".join("\t".join(row) + "\n" for row in rows))
+
+
+def _candidates(names: Names) -> dict[int, list[int]]:
+    """Each class, with the nine nearest by number that share no name with it in any language."""
+    namesakes: dict[int, set[int]] = defaultdict(set)
+    for own in names.values():
+        by_name = defaultdict(set)
+        for number, name in own.items():
+            by_name[name.casefold()].add(number)
+        for number, name in own.items():
+            namesakes[number] |= by_name[name.casefold()]
+    found = {}
+    for number in names[ENGLISH]:
+        others = sorted(names[ENGLISH].keys() - namesakes[number], key=lambda other: (abs(other - number), other))
+        found[number] = sorted([number, *others[:_DISTRACTORS]])
+    return found
+
+
+def _picture(number: int) -> str:
+    return f"image.{number}.jpg"

@@ -1,0 +1,24 @@
+"""Finding the words of a text in any script."""
+
+import re
+
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+# ICU keeps these inside a word, as in dell'oro, and a dictionary does not.
+_JOINING_MARKS = re.compile("['’_.,:;]")
+# Thai, Lao, Myanmar, Khmer, Japanese and Chinese.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+
+
+def words_of(text: str) -> list[str]:
+    """In their order, without punctuation. ICU knows the scripts that have no spaces, and those with vowel signs."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    from icu4py.breakers import WordBreaker
+
+    pieces = (piece for segment in WordBreaker(text, "und") for piece in _JOINING_MARKS.split(segment))
+    return [piece for piece in pieces if any(map(str.isalnum, piece))]
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether it is in a script that puts no spaces between words."""
+    return bool(_UNSPACED.search(text))
