@@ -1,8 +1,10 @@
-"""A vision-language model that is asked a question about one picture."""
+"""A vision-language model that is asked about pictures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 import transformers
-from PIL.Image import Image
 
 from encoders.loading import load_whole, middle
 from encoders.protocol import Weights
@@ -12,8 +14,8 @@ from encoders.runtime import DTYPES, inference
 _LEAST_CHANCE = 0.01
 
 
-class YesOrNo:
-    """Gives the odds that the model answers yes."""
+class VisionLanguageModel:
+    """Turns a question into the model's inputs, and gives the odds that it answers yes."""
 
     def __init__(self, weights: Weights) -> None:
         self._device = weights.device
@@ -22,11 +24,11 @@ class YesOrNo:
         if hasattr(self._processor.image_processor, "do_image_splitting"):
             self._processor.image_processor.do_image_splitting = False
         model = load_whole(transformers.AutoModelForImageTextToText, weights.folder, dtype=DTYPES[weights.precision])
-        self._model = model.to(weights.device)
+        self.model, self.tokenizer = model.to(weights.device), self._processor.tokenizer
         self._yes, self._no = self._first_tokens("yes"), self._first_tokens("no")
 
     def _first_tokens(self, word: str) -> list[int]:
-        tokenizer = self._processor.tokenizer
+        tokenizer = self.tokenizer
         spellings = (
             tokenizer.encode(space + form, add_special_tokens=False)
             for form in (word, word.title())
@@ -34,15 +36,22 @@ class YesOrNo:
         )
         return sorted({ids[0] for ids in spellings if len(ids) == 1} - {tokenizer.unk_token_id})
 
-    def log_odds(self, question: str, picture: Image) -> float | None:
-        turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": self._as_text(question)}]}
-        prompt = self._processor.apply_chat_template([turn], add_generation_prompt=True, enable_thinking=False)
-        begun = bool(start := self._processor.tokenizer.bos_token) and prompt.startswith(start)
-        inputs = self._processor(
-            text=[prompt], images=[[middle(picture)]], add_special_tokens=not begun, return_tensors="pt"
+    def inputs(self, content: Sequence[Mapping[str, Any]]) -> Any:
+        """`content` is the user's turn: parts that have a `text` or an `image`."""
+        parts = [
+            {"type": "text", "text": self._as_text(p["text"])} if "text" in p else {"type": "image"} for p in content
+        ]
+        prompt = self._processor.apply_chat_template(
+            [{"role": "user", "content": parts}], add_generation_prompt=True, enable_thinking=False
         )
+        begun = bool(start := self.tokenizer.bos_token) and prompt.startswith(start)
+        pictures = [middle(part["image"]) for part in content if "image" in part]
+        inputs = self._processor(text=[prompt], images=[pictures], add_special_tokens=not begun, return_tensors="pt")
+        return inputs.to(self._device, self.model.dtype)
+
+    def log_odds(self, inputs: Any) -> float | None:
         with inference(self._device):
-            logits = self._model(**inputs.to(self._device, self._model.dtype), logits_to_keep=1, use_cache=False).logits
+            logits = self.model(**inputs, logits_to_keep=1, use_cache=False).logits
         chances = logits[0, -1].float().log_softmax(-1)
         yes, no = chances[self._yes].logsumexp(0), chances[self._no].logsumexp(0)
         return float(yes - no) if torch.isfinite(yes - no) and yes.exp() + no.exp() >= _LEAST_CHANCE else None

@@ -52,8 +52,8 @@ def dry_run(
     from harness.commands.dry_run import plan_grid
 
     found = plan_grid(Experiment(data, translators=translators, encoders=encoders, methods=methods, **options))
-    rows = [[*key, len(tally.stored), len(tally.missing)] for key, tally in found.work.items()]
-    frame = pd.DataFrame(rows, columns=["model", "work", "stored", "to_compute"])
+    rows = [[*key, len(tally.stored), len(tally.missing), tally.pictures_sent] for key, tally in found.work.items()]
+    frame = pd.DataFrame(rows, columns=["model", "work", "stored", "to_compute", "pictures_sent"])
     frame.attrs = {"cells": list(map(str, found.cells)), "downloads": found.downloads}
     return frame
 

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from pathlib import Path
 from perf import towers as runtimes
 from perf.limit import share_of_limit
 from perf.measure import Timed, grid, peer, same_work, timed
+from tests.support import chat_server
 
 
 @dataclass(frozen=True)
@@ -223,7 +225,31 @@ def memory(setup: Setup) -> None:
     print(f"  => {peaks[-1] - max(peaks[:-1]):+.2f} GB beyond the largest")
 
 
+def requests(setup: Setup) -> None:
+    """`judge` with concurrency=32, at a server on loopback that takes a second for each call with one picture."""
+    with chat_server.running() as server:
+        server.answer = lambda body: time.sleep(1) or chat_server.reply("50")
+        method = f"judge:any,url={server.url},show=each,concurrency=32"
+        run = grid(setup.scratch / "cache", "--data", setup.photos, "-l", "en", "--limit", 64, "-tnative", "-m", method)
+    calls, seconds = run.record["computed"]["calls"], run.record["timings"]["calls"]
+    print(f"  {calls} calls in {seconds:.1f} s\n  => {calls / seconds / 32:.2f} of the possible rate")
+
+
 SCENARIOS = {
     one.__name__: one
-    for one in (towers, start, small, whole, best, large, translation, memory, readme, repeat, scale, captions)
+    for one in (
+        towers,
+        start,
+        small,
+        whole,
+        best,
+        large,
+        translation,
+        memory,
+        readme,
+        repeat,
+        scale,
+        captions,
+        requests,
+    )
 }

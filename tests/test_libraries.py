@@ -17,7 +17,6 @@ from tests.support import chat_server, collections, colours, tiny_translators
 from translators.endpoint import Endpoint
 
 
-@pytest.mark.xfail(strict=True, reason="the languages are not sent as chat_template_kwargs")
 def test_translategemma_at_llama_cpp_is_told_the_source_language(server):
     """llama.cpp reads the codes from chat_template_kwargs alone, and else assumes English."""
     server.answer = lambda body: chat_server.reply(body.get("chat_template_kwargs", {}).get("source_lang_code", "en"))
@@ -27,7 +26,6 @@ def test_translategemma_at_llama_cpp_is_told_the_source_language(server):
     )
 
 
-@pytest.mark.xfail(strict=True, reason="the room for thought exceeds the context")
 def test_a_thinking_model_within_vllms_context(server):
     def vllm(body):
         limit = body.get("max_completion_tokens") or body.get("max_tokens") or 8142

@@ -1,14 +1,19 @@
 """An OpenAI-compatible server."""
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from translators.replies import Reply
 
 TIMEOUT_SECONDS = 120
 _THINKING_TOKENS = 8192
+_ROOM_FOR_THOUGHT = "room for thought"
+_LONGEST_WAIT_SECONDS = 900
+_USUAL_WAIT_SECONDS = 20
 _FINISHED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 
 
@@ -32,6 +37,7 @@ class Endpoint:
         )
         self._refused: set[str] = set()
         self._thinks = False
+        self._resume_at = 0.0
 
     def served(self) -> list[dict[str, Any]]:
         """What the server says it runs. Some answer under any model name, so the name proves nothing."""
@@ -51,41 +57,57 @@ class Endpoint:
             for model in sorted(named or models, key=lambda model: str(model.get("id")))
         ]
 
-    def ask(self, content: Any, max_tokens: int) -> Reply:
-        """`content` is a text, or a list of texts and pictures."""
+    def ask(self, content: Any, max_tokens: int, template_fields: Mapping[str, str] | None = None) -> Reply:
+        """`content` is a text, or a list of texts and pictures. `template_fields` go to the model's chat template."""
         thinks = self._thinks
         with self._plain_errors():
-            reply, thought = self._read(self._post(content, max_tokens))
+            reply, thought = self._read(self._post(content, max_tokens, template_fields))
         if thought and reply.finish == "length" and not thinks:
             self._thinks = True
-            return self.ask(content, max_tokens)
+            return self.ask(content, max_tokens, template_fields)
         return reply
 
-    def _post(self, content: Any, max_tokens: int) -> Any:
+    def _post(self, content: Any, max_tokens: int, template_fields: Mapping[str, str] | None) -> Any:
         import openai
 
         refused = set(self._refused)
         renamed = "max_tokens" in refused
-        # Thought counts against the limit. Ollama can switch it off; for the others, leave room.
-        limit = max_tokens + _THINKING_TOKENS if self._thinks or renamed else max_tokens
-        settings: dict[str, Any] = {
-            "temperature": 0,
-            "seed": 0,
-            "max_completion_tokens" if renamed else "max_tokens": limit,
-        }
-        settings |= {"reasoning_effort": "none"} if self._thinks else {}
+        settings: dict[str, Any] = {"temperature": 0, "seed": 0}
+        if not (self._thinks or renamed):
+            settings["max_tokens"] = max_tokens
+        elif _ROOM_FOR_THOUGHT not in refused:
+            # Thought counts against the limit. Ollama can switch it off; for the others, leave room.
+            settings["max_completion_tokens" if renamed else "max_tokens"] = max_tokens + _THINKING_TOKENS
+        if self._thinks:
+            settings["reasoning_effort"] = "none"
+        if template_fields:
+            settings["chat_template_kwargs"] = template_fields
         settings = {name: value for name, value in settings.items() if name not in refused}
         try:
-            return self._client.chat.completions.with_raw_response.create(
-                model=self._model, messages=[{"role": "user", "content": content}], **settings
-            ).http_response
+            return self._send(content, settings)
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            message = str(error).replace("reasoning effort", "reasoning_effort")
-            named = {name for name in settings if name in message and name != "max_completion_tokens"}
-            if not named or ("max_tokens" in named and "max_completion_tokens" not in message):
+            if not (named := _refused_in(str(error), settings, max_tokens)):
                 raise
             self._refused |= named
-        return self._post(content, max_tokens)
+        return self._post(content, max_tokens, template_fields)
+
+    def _send(self, content: Any, settings: Mapping[str, Any]) -> Any:
+        """The client retries any error a few times. A rate limit is waited out for as long as the server asks."""
+        import openai
+
+        give_up = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while True:
+            time.sleep(max(0, self._resume_at - time.monotonic()))
+            try:
+                return self._client.chat.completions.with_raw_response.create(
+                    model=self._model, messages=[{"role": "user", "content": content}], extra_body=settings
+                ).http_response
+            except openai.RateLimitError as error:
+                resume_at = time.monotonic() + _seconds_to_wait(error.response.headers)
+                if error.code == "insufficient_quota" or resume_at > give_up:
+                    raise
+                # For the other threads too.
+                self._resume_at = max(self._resume_at, resume_at)
 
     def _read(self, response: Any) -> tuple[Reply, bool]:
         """The reply, and whether the model spent tokens on thought."""
@@ -107,8 +129,14 @@ class Endpoint:
         except (LookupError, TypeError, AttributeError):
             raise self._error("no choices, so no reply") from None
         finish = "stop" if choice.get("finish_reason") in _FINISHED else str(choice["finish_reason"])
-        thought = bool(message.get("reasoning") or message.get("reasoning_content") or "<think" in text or not text)
-        return Reply(text, finish), thought
+        if finish in ("content_filter", "refusal") or message.get("refusal"):
+            text, finish = text or ascii(message.get("refusal") or finish), "refusal"
+        usage = body.get("usage") if isinstance(body.get("usage"), dict) else {}
+        counts = (usage.get("prompt_tokens"), usage.get("completion_tokens"))
+        reply = Reply(text, finish, *(count if isinstance(count, int) else None for count in counts))
+        return reply, bool(
+            message.get("reasoning") or message.get("reasoning_content") or reply.has_thought or not text
+        )
 
     def _error(self, what: object) -> RuntimeError:
         # Servers quote a rejected key, and this message goes into the run folder.
@@ -128,3 +156,25 @@ class Endpoint:
             raise ConnectionError(f"nothing answers at {self._url}; is the server running?") from None
         except openai.APIError as error:
             raise self._error(error) from None
+
+
+def _refused_in(message: str, settings: Mapping[str, Any], max_tokens: int) -> set[str]:
+    """The settings to do without, by a server's complaint."""
+    limit = settings.get("max_tokens") or settings.get("max_completion_tokens") or 0
+    if re.search("context (length|size|window)|too large|max_model_len", message):
+        # Without a limit, the server gives all the room that it has.
+        return {_ROOM_FOR_THOUGHT} if limit > max_tokens else set()
+    message = message.replace("reasoning effort", "reasoning_effort")
+    named = {name for name in settings if name in message and name != "max_completion_tokens"}
+    return set() if "max_tokens" in named and "max_completion_tokens" not in message else named
+
+
+def _seconds_to_wait(headers: Mapping[str, str]) -> float:
+    """Retry-After is a number of seconds, or a date."""
+    with suppress(KeyError, ValueError):
+        return max(float(headers["retry-after-ms"]) / 1000, 0.01)
+    with suppress(KeyError, ValueError):
+        return max(float(headers["retry-after"]), 0.1)
+    with suppress(KeyError, ValueError):
+        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 1)
+    return _USUAL_WAIT_SECONDS

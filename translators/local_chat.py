@@ -18,15 +18,16 @@ class LocalChat:
             add_generation_prompt=True,
             enable_thinking=False,
             return_tensors="pt",
-        ).to(self._model.device)
+        )
+        return self.reply_to(inputs.to(self._model.device), max_tokens)
+
+    def reply_to(self, inputs: Any, max_tokens: int) -> Reply:
+        """`inputs` are a tokenizer's or a processor's."""
         prompt = inputs["input_ids"][0]
         new_ids = self._model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False)[0, len(prompt) :].tolist()
-        # The tags of thought are special tokens in some vocabularies, and the template may have opened one.
-        dropped = {
-            self._tokenizer.convert_tokens_to_ids(t) for t in self._tokenizer.all_special_tokens if "think" not in t
-        }
         ends = self._model.generation_config.eos_token_id
         ends = ends if isinstance(ends, list) else [ends]
-        text = self._tokenizer.decode([token for token in new_ids if token not in dropped and token not in ends])
+        # Special tokens stay, since they may bracket the model's reasoning, and the template may have opened it.
+        text = self._tokenizer.decode([token for token in new_ids if token not in ends])
         opened = "<think>" if self._tokenizer.decode(prompt[-8:]).rstrip().endswith("<think>") else ""
-        return Reply(opened + text, "stop" if new_ids[-1] in ends else "length")
+        return Reply(opened + text, "stop" if new_ids[-1] in ends else "length", len(prompt), len(new_ids))

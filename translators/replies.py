@@ -3,30 +3,67 @@
 import re
 from typing import NamedTuple
 
-_THOUGHT = re.compile(r"\A.*</think(ing)?>|<think(ing)?>.*", re.DOTALL)
+# How each family opens and closes its reasoning.
+_THOUGHT_BRACKETS = (
+    (r"<(?:\w+:)?(?:think|thinking|thought|reasoning)>", r"</(?:\w+:)?(?:think|thinking|thought|reasoning)>"),
+    (r"\[THINK\]", r"\[/THINK\]"),
+    ("◁think▷", "◁/think▷"),
+    (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
+    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),
+    (r"<\|channel\|>analysis", r"<\|channel\|>final<\|message\|>"),
+    (r"<\|channel>", r"<channel\|>"),
+    ("<unused94>", "<unused95>"),
+)
+_OPENING, _CLOSING = ("|".join(side) for side in zip(*_THOUGHT_BRACKETS, strict=True))
+# The opening bracket may be in the prompt, and the closing one may never have come.
+_THOUGHT = re.compile(rf"\A.*(?:{_CLOSING})|(?:{_OPENING}).*", re.DOTALL | re.IGNORECASE)
+_BOXES = (
+    re.compile(r"<answer>(.*?)</answer>", re.DOTALL | re.IGNORECASE),
+    re.compile(r"<\|begin_of_box\|>(.*?)<\|end_of_box\|>", re.DOTALL),
+    re.compile(r"```(?:[a-z]*\n)?(.*?)```", re.DOTALL),
+    re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}"),
+    re.compile(r"\\text\{([^{}]*)\}"),
+)
+_END = re.compile(
+    r"(?:</s>|<eos>|<end_of_\w+>|<turn\|>|<\|(?:im_end|eot_id|end|endoftext|end_of_text|return|user)\|>"
+    r"|<\uff5c[^>]*end[^>]*\uff5c>).*",
+    re.DOTALL,
+)
+_OTHER_MARKUP = re.compile(r"<[|\uff5c][^<>\s]*[|\uff5c]>|</?(?:s|answer|response|pad)>|```[a-z]*")
 
 
 class Reply(NamedTuple):
-    """The text as it came, and why it ended."""
+    """The text as it came, why it ended, and the tokens that it took."""
 
     text: str
     finish: str = "stop"
-    """`stop`, `length`, or whatever else a server says ended it."""
+    """`stop`, `length`, `refusal`, or whatever else a server says ended it."""
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+
+    @property
+    def has_thought(self) -> bool:
+        return bool(_THOUGHT.search(self.text))
 
     @property
     def answer(self) -> str:
-        """Without reasoning, whose opening tag may be in the prompt, and without a line that was cut off."""
-        text = _THOUGHT.sub("", self.text)
-        return (text.rpartition("\n")[0] if self.finish == "length" else text).strip()
+        """Without the model's reasoning and markup, and without a line that was cut off."""
+        if self.finish == "refusal":
+            return ""
+        text = _END.sub("", _THOUGHT.sub("", self.text))
+        is_boxed = False
+        for box in _BOXES:
+            if contents := box.findall(text):
+                text, is_boxed = "\n".join(dict.fromkeys(one.strip() for one in contents)), True
+        if self.finish == "length" and not is_boxed:
+            text = text.rpartition("\n")[0]
+        return _OTHER_MARKUP.sub("", text).strip()
 
     @property
     def problem(self) -> str | None:
-        if self.finish not in ("stop", "length"):
+        """Why it never finished. A refusal, or an empty reply, is finished."""
+        if self.finish not in ("stop", "length", "refusal"):
             return f"the reply ended with '{self.finish}'"
-        if self.answer:
-            return None
-        return (
-            "the reply was cut off before its first whole line; raise tokens="
-            if self.finish == "length"
-            else "the reply is empty"
-        )
+        if self.finish == "length" and not self.answer:
+            return "the reply was cut off before its first whole line; raise tokens="
+        return None

@@ -107,6 +107,10 @@ def _print_dry_run(experiment: "Experiment") -> None:
     for (model, kind), tally in found.work.items():
         table.add_row(plain(model), kind, f"{len(tally.stored):,}", f"{len(tally.missing):,}")
     console.print("", table, sep="\n")
+    for (model, kind), tally in found.work.items():
+        if kind.endswith("calls"):
+            sent = f"{counted(len(tally.missing), 'call')} with {counted(tally.pictures_sent, 'picture')}"
+            console.print(plain(f"{model} would get {sent}."))
     if found.partial:
         console.print(plain("Work that depends on what is still to download or compute is not counted.", "dim"))
 

@@ -50,7 +50,8 @@ def analyse(
         str | None,
         Option(
             metavar="NAME",
-            help="slices, words, agreement, errors, margins or items. Default: all but items; in CSV, slices.",
+            help="slices, words, agreement, errors, margins, positions or items. "
+            "Default: all but items; in CSV, slices.",
         ),
     ] = None,
     where: Annotated[

@@ -1,8 +1,10 @@
 """A dry run: what a grid would download and compute. It loads no model."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from harness.benchmarks import babel, semeval
 from harness.benchmarks.loading import OFFICIAL
@@ -12,12 +14,15 @@ from harness.compute.engine import Engine
 from harness.compute.hub import Repository
 from harness.compute.model_files import Model, ModelFiles, Snapshot
 from harness.compute.task import Input, Task
+from harness.models.chat.tasks import AskServer, Turn
 from harness.models.encoding.towers import DualEncoder
 from harness.runner.attempts import Attempt
+from harness.runner.cell_run import CellRun
 from harness.runner.grid import models_of
+from harness.runner.needs import Plan
 from harness.runner.request import Experiment
 from harness.runner.running import prepare
-from harness.runner.stages import plan, translate
+from harness.runner.stages import compute, plan, rescore, score, translate
 from harness.runner.vector_source import MissingInputs, VectorSources, by_task
 from harness.runs.results import Cell
 from harness.runs.status import Kind
@@ -29,6 +34,8 @@ class WorkCount:
 
     stored: set[str] = field(default_factory=set)
     missing: set[str] = field(default_factory=set)
+    pictures_sent: int = 0
+    """In the missing calls to a chat model."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +77,18 @@ class _Counting(Engine):
         return super().fill(task, inputs)
 
     def count(self, task: Task[Input], inputs: Iterable[Input]) -> int:
-        keys, shards = set(map(task.key, inputs)), task.shards(self.cache)
-        stored = set(shards.get(keys) if shards else ())
-        if keys:
-            self.work[task.model, task.kind].stored |= stored
-            self.work[task.model, task.kind].missing |= keys - stored
-        return len(keys - stored)
+        by_key, shards = {task.key(value): value for value in inputs}, task.shards(self.cache)
+        stored = set(shards.get(by_key) if shards else ())
+        missing = by_key.keys() - stored
+        if by_key:
+            # Two servers may run models of one name.
+            label = f"{task.model} at {task.server.url}" if isinstance(task, AskServer) else task.model
+            count = self.work[label, task.kind]
+            new: list[object] = [by_key[key] for key in missing - count.missing]
+            count.pictures_sent += sum(len(value.pictures) for value in new if isinstance(value, Turn))
+            count.stored |= stored
+            count.missing |= missing
+        return len(missing)
 
     def count_announced(self, encoder: DualEncoder | None, announced: Collection[MissingInputs]) -> None:
         for task, values in by_task(work for inputs in announced for work in inputs.works):
@@ -110,13 +123,16 @@ def plan_grid(experiment: Experiment) -> DryRun:
 
     _, grid, items = prepare(experiment, engine)
     runs = translate(grid, items)
-    for encoder, by_run in plan(list(runs.values()), VectorSources(engine, items.values()), engine).items():
+    sources = VectorSources(engine, items.values())
+    needs = plan(list(runs.values()), sources, engine)
+    for encoder, by_run in needs.items():
         engine.count_announced(encoder, {inputs for own in by_run.values() for inputs in own})
     remarks = {
         name: [f"{language}: {problem}" for language in items if (problem := runs[cell, language].problem)]
         for name, cell in grid.items()
     }
     waits = any(run.problem and run.problem.kind is Kind.WAITING for run in runs.values())
+    _count_wrappers([run for run in runs.values() if run.cell.pipeline.wrappers and not run.problem], needs, sources)
     return DryRun(
         remarks,
         engine.models.absent(models_of(grid, items)),
@@ -124,3 +140,18 @@ def plan_grid(experiment: Experiment) -> DryRun:
         {language: len(own.subset.items) for language, own in items.items()},
         waits or any(cell.pipeline.models for cell, _ in runs),
     )
+
+
+def _count_wrappers(runs: Sequence[CellRun], needs: Plan, sources: VectorSources) -> None:
+    """What `rerank` asks depends on the scores. Where the store cannot give those yet, any will do for a count."""
+    from_store = [run for run in runs if not run.inputs]
+    for encoder in needs:
+        own = [run for run in from_store if run in needs[encoder]]
+        compute(own, needs, sources[encoder])
+        score(own, sources[encoder])
+    for run in from_store:
+        run.mix_scores()
+    for run in (run for run in runs if run.problem or run.inputs):
+        run.problem = None
+        run.scores = [np.arange(len(handles), dtype=np.float32) for handles in run.items.handles]
+    rescore(runs, sources)

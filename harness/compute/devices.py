@@ -2,13 +2,14 @@
 
 import ctypes
 import os
+import platform
 import re
 import sys
 from functools import cache
 from pathlib import Path
 
 from harness.common.console import say
-from harness.common.errors import BadInput, Failure, unknown
+from harness.common.errors import BadInput, Failure, counted, unknown
 
 PRECISIONS = ("fp32", "bf16", "fp16")
 
@@ -66,6 +67,18 @@ def cores() -> int:
     if (share := os.environ.get("OMP_NUM_THREADS", "")).isdigit() and int(share):
         return int(share)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def describe(device: str) -> str:
+    """Such as 'NVIDIA H100' or 'AMD EPYC 9R14, 2 cores'."""
+    if device.startswith("cuda"):
+        import torch
+
+        return str(torch.cuda.get_device_name(device))
+    details = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", details.read_text()) if details.is_file() else None
+    name = model[1] if model else platform.processor() or platform.machine()
+    return f"{name}, {device if device != 'cpu' else counted(cores(), 'core')}"
 
 
 def keep_freed_memory() -> None:

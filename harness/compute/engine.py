@@ -10,10 +10,11 @@ from harness.common.console import progress, say
 from harness.common.files import default_cache
 from harness.compute import devices
 from harness.compute.failure_memo import FailureMemo
+from harness.compute.ledger import Ledger
 from harness.compute.model_files import ModelFiles
 from harness.compute.model_slot import ModelSlot
 from harness.compute.placement import Placement, Slurm
-from harness.compute.store.shards import ShardFolder
+from harness.compute.store.shards import ShardFolder, Stored
 from harness.compute.task import Input, Task
 
 
@@ -35,6 +36,7 @@ class Engine:
         self.models = ModelFiles(self.cache)
         self.seconds: dict[str, float] = defaultdict(float)
         self.computed: Counter[str] = Counter()
+        self.ledger = Ledger()
         self._slot, self._light_slots = ModelSlot(device), defaultdict[str, ModelSlot](lambda: ModelSlot("cpu"))
         self._failures = FailureMemo()
         self._could_not_save = False
@@ -47,12 +49,13 @@ class Engine:
             with self.timing(task.kind):
                 results |= self._compute(task, missing, shards)
             self.computed[task.kind] += len(missing)
-        return {value: results[key] for value, key in keys.items()}
+        self.ledger.record(task, results)
+        return {value: results[key].value for value, key in keys.items()}
 
     def release(self) -> None:
         self._slot.release()
 
-    def _compute(self, task: Task[Input], missing: list[Input], shards: ShardFolder | None) -> dict[str, bytes]:
+    def _compute(self, task: Task[Input], missing: list[Input], shards: ShardFolder | None) -> dict[str, Stored]:
         label = f"{Path(task.model).name[:36]} {task.kind}"
         if shards and task.portable and self.placement.in_jobs:
             from harness.compute.workers import distribute
@@ -71,7 +74,7 @@ class Engine:
             self._light_slots.pop(task.name)
         return results
 
-    def _save(self, shards: ShardFolder | None, entries: dict[str, bytes]) -> None:
+    def _save(self, shards: ShardFolder | None, entries: dict[str, Stored]) -> None:
         try:
             if shards:
                 shards.put(entries)

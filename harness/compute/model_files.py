@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from harness.common.console import say
@@ -29,6 +30,14 @@ class Snapshot:
     @property
     def signature(self) -> str:
         return f"{self.label}@{self.revision[:12]}"
+
+    @cached_property
+    def weights_bytes(self) -> int:
+        """In one format, where the folder has several."""
+        sizes = (
+            [file.stat().st_size for file in self.folder.rglob(kind)] for kind in ("*.safetensors", "*.bin", "*.pt")
+        )
+        return sum(next(filter(None, sizes), []))
 
 
 @dataclass(frozen=True)

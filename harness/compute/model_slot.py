@@ -6,10 +6,8 @@ from typing import Any
 
 from harness.common.console import say
 from harness.compute import devices
+from harness.compute.store.shards import Stored
 from harness.compute.task import Input, Task
-
-# A killed run loses at most this much work, and the batch in hand.
-_SAVE_EVERY_SECONDS = 5
 
 
 class ModelSlot:
@@ -19,6 +17,7 @@ class ModelSlot:
         self._device = device
         self._loaded: tuple[Task[Any], Any] | None = None
         self._batch_limit = 0
+        self._hardware = ""
 
     def load(self, task: Task[Input]) -> Any:
         if self._loaded is None or self._loaded[0] != task:
@@ -27,6 +26,7 @@ class ModelSlot:
             task.prepare()
             self._loaded = (task, task.load(device))
             self._batch_limit = task.cpu_batch if device == "cpu" else task.gpu_batch
+            self._hardware = task.hardware(device)
         return self._loaded[1]
 
     def release(self) -> None:
@@ -38,22 +38,26 @@ class ModelSlot:
         self,
         task: Task[Input],
         inputs: Sequence[Input],
-        save: Callable[[dict[str, bytes]], None],
+        save: Callable[[dict[str, Stored]], None],
         advance: Callable[[int], None],
-    ) -> dict[str, bytes]:
+    ) -> dict[str, Stored]:
         model = self.load(task)
-        results: dict[str, bytes] = {}
-        unsaved: dict[str, bytes] = {}
-        saved_at = time.monotonic()
+        results: dict[str, Stored] = {}
+        unsaved: dict[str, Stored] = {}
+        saved_at = began = time.perf_counter()
         try:
             for values, batch in task.batches(model, inputs, self._batch_limit):
-                done = dict(zip(map(task.key, values), self._compute(task, model, batch), strict=True))
+                computed = zip(map(task.key, values), self._compute(task, model, batch), strict=True)
+                ended = time.perf_counter()
+                # The inputs of a batch share its time equally.
+                seconds, began = round((ended - began) / len(values), 6), ended
+                done = {key: Stored(result, seconds, self._hardware) for key, result in computed}
                 results |= done
-                unsaved |= {key: result for key, result in done.items() if task.is_final(result)}
+                unsaved |= {key: stored for key, stored in done.items() if task.is_final(stored.value)}
                 advance(len(values))
-                if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+                if ended - saved_at >= task.save_every_seconds:
                     save(unsaved)
-                    unsaved, saved_at = {}, time.monotonic()
+                    unsaved, saved_at = {}, ended
         finally:
             save(unsaved)
         return results

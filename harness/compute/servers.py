@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -16,7 +17,9 @@ from harness.common.text import digest
 from translators.endpoint import Endpoint
 
 KEY_VARIABLE = "VWSD_API_KEY"
+CONCURRENCY, MOST_CONCURRENCY = 4, 512
 Asked = TypeVar("Asked")
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Server:
     url: str
     model: str
     revision: str | None = None
+    concurrency: int = CONCURRENCY
 
     def __post_init__(self) -> None:
         parts = urlsplit(self.url)
@@ -53,7 +57,22 @@ class Server:
         return served
 
 
-def side_by_side(ask: Callable[[Asked], bytes], batch: Sequence[Asked]) -> list[bytes]:
-    """Sends a batch's requests at the same time."""
-    with ThreadPoolExecutor(len(batch)) as pool:
-        return list(pool.map(ask, batch))
+def as_they_arrive(
+    ask: Callable[[Asked], Answer], questions: Iterable[Asked], concurrency: int
+) -> Iterator[dict[Asked, Answer]]:
+    """Keeps that many requests in flight. After an error it sends no more, and still hands over their answers."""
+    waiting, errors = iter(questions), list[BaseException]()
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        in_flight = {pool.submit(ask, question): question for question in islice(waiting, concurrency)}
+        while in_flight:
+            done = {future: in_flight.pop(future) for future in wait(in_flight, return_when=FIRST_COMPLETED).done}
+            errors += filter(None, (future.exception() for future in done))
+            if answers := {question: future.result() for future, question in done.items() if not future.exception()}:
+                yield answers
+            if not errors:
+                in_flight |= {pool.submit(ask, question): question for question in islice(waiting, len(done))}
+    finally:
+        pool.shutdown(wait=False)
+    if errors:
+        raise errors[0]

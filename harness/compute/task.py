@@ -8,14 +8,24 @@ from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from harness.common.errors import BadInput
 from harness.common.text import digest
+from harness.compute import devices
 from harness.compute.prefetch import chunks
 from harness.compute.store.shards import ShardFolder
 
 Input = TypeVar("Input", bound=Hashable)
+SERVER = "a server"
+"""The hardware of work that is done elsewhere."""
+
+
+class Call(NamedTuple):
+    """The tokens of one call to a chat model; None where its server does not say."""
+
+    tokens_in: int | None
+    tokens_out: int | None
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class Task(ABC, Generic[Input]):
     """Raise it with any change to what `compute` returns, so that the store computes that again."""
     cpu_batch: ClassVar[int] = 32
     gpu_batch: ClassVar[int] = 256
+    save_every_seconds: ClassVar[float] = 5
+    """A killed run loses at most this much work, and the batch in hand."""
     light: ClassVar[bool] = False
     """A look-up or a remote call: it runs in this process, beside the model that is in memory."""
     free: ClassVar[bool] = False
@@ -71,6 +83,14 @@ class Task(ABC, Generic[Input]):
         """A result that is not final is not stored, so the next run asks again."""
         return True
 
+    def call(self, result: bytes) -> Call | None:
+        """For a row's cost, if the result is a chat model's reply."""
+        return None
+
+    def hardware(self, device: str) -> str:
+        """What the work runs on, in words."""
+        return devices.describe(device)
+
     def prepare(self) -> None:
         """Work that is done once, before any process loads the model."""
 
@@ -89,6 +109,13 @@ class Task(ABC, Generic[Input]):
         if self.identity is None:
             return None
         return ShardFolder(cache, self.model, self.kind, {"version": self.version, "of": self.identity})
+
+
+class Work(NamedTuple):
+    """Inputs for some task."""
+
+    task: Task[Any]
+    inputs: Sequence[Any]
 
 
 @cache

@@ -22,7 +22,7 @@ from harness.common.errors import Failure, describe
 from harness.compute import devices
 from harness.compute.model_slot import ModelSlot
 from harness.compute.placement import Placement
-from harness.compute.store.shards import ShardFolder, label_folder
+from harness.compute.store.shards import ShardFolder, Stored, label_folder
 from harness.compute.task import Input, Task
 
 MAX_ATTEMPTS = 3
@@ -82,14 +82,14 @@ class WorkerJob(Generic[Input]):
 
 def distribute(
     placement: Placement, task: Task[Input], inputs: list[Input], shards: ShardFolder, advance: Callable[[int], None]
-) -> dict[str, bytes]:
+) -> dict[str, Stored]:
     """Splits the inputs over jobs, starts again those that die, and returns all results."""
     logs = placement.cache / "jobs" / f"logs-{uuid.uuid4().hex[:16]}"
     label_folder(logs, task.model, "job logs")
     executor = _executor(placement, logs)
     parts = _split(placement, task, inputs, logs)
     attempts = dict.fromkeys(range(len(parts)), 1)
-    results: dict[str, bytes] = {}
+    results: dict[str, Stored] = {}
     shown = 0
     with _jobs() as running:
         with _errors_into(logs), executor.batch():

@@ -5,11 +5,13 @@ from harness.compute.model_files import Model
 from harness.compute.task import Task
 from harness.methods.context import Context
 from harness.methods.protocol import Match, Query, Question, Scorer, Setup, Step, Work, Wrapper
+from harness.runs.results import ModelReply
 
 __all__ = [
     "Context",
     "Match",
     "Model",
+    "ModelReply",
     "Query",
     "Question",
     "Scorer",

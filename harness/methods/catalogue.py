@@ -7,6 +7,7 @@ METHODS = {
     "prior": "harness.methods.prior:Prior",
     "retrieve": "harness.methods.retrieve:Retrieve",
     "imagine": "harness.methods.imagine:Imagine",
+    "judge": "harness.methods.judge:Judge",
     "rerank": "harness.methods.rerank:Rerank",
     "alone": "harness.methods.alone:Alone",
     "learned": "harness.methods.learned:learned",

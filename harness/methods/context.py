@@ -8,13 +8,14 @@ from harness.common.text import Text
 from harness.common.vectors import Vectors
 from harness.methods.protocol import Handle, Match, Need, Query, Question, Steps, Work
 from harness.pictures.picture import Picture
-from harness.runs.results import Evidence
+from harness.runs.results import Evidence, ModelReply
 from translators import ENGLISH, Reading
 
 Value = TypeVar("Value")
 _NO_STEPS = Steps()
 AnyText = Text | Reading | str
 """A bare string is English."""
+Used = list[Text] | list[Picture] | Work
 
 
 class Pending(BaseException):
@@ -38,34 +39,39 @@ class Source(Protocol):
     def candidate(self, handle: Handle) -> Picture: ...
 
 
+@dataclass(slots=True)
 class Remarks:
     """What a method said, and what it used, while it scored one question."""
 
-    __slots__ = ("counts", "evidence", "first_choice_only", "idle", "incomplete", "notes", "outside")
-
-    def __init__(self) -> None:
-        self.counts: dict[str, bool] = {}
-        self.notes: list[str] = []
-        self.first_choice_only = False
-        self.idle: list[object] = []
-        """The methods whose tuned settings could change nothing here."""
-        self.evidence: list[Evidence] = []
-        self.incomplete: list[Text | Picture] = []
-        """Inputs that the encoder cut short, or lacks."""
-        self.outside: list[str] = []
-        """For the signature: the digests of the pictures that are no candidates, and what was signed."""
+    counts: dict[str, bool] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    first_choice_only: bool = False
+    tied: bool = False
+    idle: list[object] = field(default_factory=list)
+    """The methods whose tuned settings could change nothing here."""
+    evidence: list[Evidence] = field(default_factory=list)
+    replies: list[ModelReply] = field(default_factory=list)
+    incomplete: list[Text | Picture] = field(default_factory=list)
+    """Inputs that the encoder cut short, or lacks."""
+    outside: list[str] = field(default_factory=list)
+    """For the signature: the digests of the pictures that are no candidates, and what was signed."""
 
     def add(self, other: "Remarks") -> None:
         self.counts |= other.counts
         self.notes += other.notes
-        self.idle += other.idle
         self.first_choice_only |= other.first_choice_only
+        self.tied |= other.tied
+        self.idle += other.idle
         self.evidence += other.evidence
+        self.replies += other.replies
         self.incomplete += other.incomplete
         self.outside += other.outside
 
     def __bool__(self) -> bool:
-        return any(getattr(self, name) for name in self.__slots__)
+        return self != _NOTHING_SAID
+
+
+_NOTHING_SAID = Remarks()
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,15 +115,21 @@ class Context:
     ) -> None:
         self._question, self._source, self._memory, self._cells, self._steps = question, source, memory, cells, steps
         self.remarks = Remarks()
+        self.used: list[Used] = []
+        """For the row's cost: all that was asked for, but the candidates."""
 
     def texts(self, texts: Iterable[AnyText]) -> Vectors:
         """A unit vector for each."""
-        return self._source.texts(list(map(as_text, texts)), self.remarks)
+        self.used.append(wanted := list(map(as_text, texts)))
+        return self._source.texts(wanted, self.remarks)
 
     def pictures(self, pictures: Iterable[Handle | Picture] | None = None) -> Vectors:
         """A unit vector for each; by default, for the question's."""
         if pictures is not None:
-            return self._source.pictures(list(pictures), self.remarks)
+            wanted = list(pictures)
+            if outside := [picture for picture in wanted if isinstance(picture, Picture)]:
+                self.used.append(outside)
+            return self._source.pictures(wanted, self.remarks)
         return self.remember("pictures", lambda: _read_only(self.pictures(self._question.pictures)))
 
     def cosines(self, texts: Iterable[AnyText]) -> Vectors:
@@ -142,6 +154,7 @@ class Context:
 
     def results(self, work: Work) -> list[Any]:
         """One for each input, through the store."""
+        self.used.append(work)
         return self._source.results(work)
 
     def content(self, handle: Handle) -> Content:
@@ -162,12 +175,14 @@ class Context:
     def _kept(self, place: dict[Hashable, Any], key: Hashable, compute: Callable[[], Value]) -> Value:
         """With what was remarked on the way, which holds for everyone who uses the value."""
         if key not in place:
-            before, self.remarks = self.remarks, Remarks()
+            before = self.remarks, self.used
+            self.remarks, self.used = Remarks(), []
             try:
-                place[key] = compute(), self.remarks or None
+                place[key] = compute(), self.remarks or None, self.used
             finally:
-                self.remarks = before
-        value, remarks = place[key]
+                self.remarks, self.used = before
+        value, remarks, used = place[key]
+        self.used += used
         if remarks:
             self.remarks.add(remarks)
         return cast(Value, value)
@@ -179,6 +194,14 @@ class Context:
     def first_choice_only(self) -> None:
         """Says that the order below the best picture means nothing, so the row gets no MRR."""
         self.remarks.first_choice_only = True
+
+    def replied(self, reply: ModelReply) -> None:
+        """Keeps a chat model's reply for the run. A language in which most are unreadable fails."""
+        self.remarks.replies.append(reply)
+
+    def tied(self, applies: bool) -> None:
+        """Says that a model's judgements do not settle the first picture. The count stands under the table."""
+        self.remarks.tied |= bool(applies)
 
     def sign(self, text: str) -> None:
         """Adds to the signature something that decides this question's scores and not every language's."""

@@ -1,100 +1,105 @@
-"""A vision-language model's judgement of one picture, as work for the store."""
+"""What `judge` and `rerank` share: a vision-language model, its prompt, and its ratings of single pictures."""
 
-import base64
-import io
-import json
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated
 
-from encoders.quiet import quieten_transformers
-from harness.compute.servers import Server, side_by_side
-from harness.compute.task import Task
-from harness.methods.context import Content
-from translators.endpoint import Endpoint
+import numpy as np
+from pydantic import Field
 
-Look = tuple[str, Content]
-_RATING = re.compile(
-    r"\W*(?:(?:rating|score|answer)\W*)?(\d{1,3}(?:\.\d+)?)\s*(?:/ ?100|%|out of 100)?\W*", re.IGNORECASE
-)
+from harness.common.errors import Failure
+from harness.common.text import digest
+from harness.common.vectors import Vectors
+from harness.compute.model_files import Model
+from harness.compute.servers import CONCURRENCY, MOST_CONCURRENCY
+from harness.methods.context import Context
+from harness.methods.protocol import Handle, Method, Question, Setup, Work, leading
+from harness.methods.verdicts import rating_in
+from harness.models.chat.choosing import chat_model, local_task, served_task
+from harness.models.chat.prompts import prompt_named
+from harness.models.chat.tasks import AskVisionModel, AskYesOrNo, Turn
+from harness.runs.results import ModelReply
+from translators.replies import Reply
+from translators.templates import Template, language_name
 
-
-@dataclass(frozen=True)
-class Judge(Task[Look]):
-    """A result is a number, or the reason why the answer cannot be read."""
-
-    side: int
-
-    kind = "judgements"
-    version = 1
-
-    def key(self, value: Look) -> str:
-        return f"{self.side}|{value[1].digest}|{value[0]}"
-
-    def read(self, result: bytes) -> float | str:
-        value: float | str = json.loads(result)
-        return value
-
-    def is_final(self, result: bytes) -> bool:
-        return not isinstance(self.read(result), str)
-
-    def image(self, content: Content) -> Any:
-        def shrunk(image: Any) -> Any:
-            image.thumbnail((self.side, self.side))
-            image.info.clear()
-            return image
-
-        return content.pixels(shrunk)
+RATE = Template("{about} How well does this picture show it? Answer with one number from 0 to 100, and nothing else.")
+FIELDS = ("phrase", "target", "language", "readings", "about", "count")
 
 
-@dataclass(frozen=True)
-class LocalJudge(Judge):
-    """Gives the log odds that a local model answers yes."""
+@dataclass
+class Judging(Method):
+    """A method that shows pictures to the vision-language model MODEL."""
 
-    folder: Path
-    precision: str
+    model: str
+    _: KW_ONLY
+    prompt: Annotated[str | None, "a built-in prompt's name, or your own template's file"] = None
+    readings: Annotated[int, Field(ge=0, le=20), "how many of the heaviest it is told"] = 3
+    side: Annotated[int, Field(ge=16, le=4096), "of a picture at most, in pixels"] = 512
+    tokens: Annotated[int, Field(ge=1, le=32768), "of its longest answer"] = 128
+    url: Annotated[str | None, "of an OpenAI-compatible server that runs MODEL"] = None
+    revision: Annotated[str | None, "names what that server runs, if it does not say"] = None
+    concurrency: Annotated[int, Field(ge=1, le=MOST_CONCURRENCY), "requests in flight to that server"] = CONCURRENCY
 
-    cpu_batch = gpu_batch = 1
+    def __post_init__(self) -> None:
+        self._model = chat_model(self.model, self.url, self.revision, self.concurrency)
+        self.models = [self._model] if isinstance(self._model, Model) else []
+        self.repeatable = not self.url
+        self._prompt = prompt_named(self.prompt or next(iter(self._prompts())), self._prompts(), FIELDS)
 
-    def load(self, device: str) -> Any:
-        from encoders.protocol import Weights
-        from encoders.vlm import YesOrNo
+    def _prompts(self) -> Mapping[str, Template]:
+        """The built-in ones, the default first."""
+        raise NotImplementedError
 
-        quieten_transformers()
-        return YesOrNo(Weights(self.folder, device, self.precision))
+    def _local_kind(self) -> type[AskVisionModel]:
+        return AskVisionModel
 
-    def compute(self, model: Any, batch: Sequence[Look]) -> list[bytes]:
-        odds = (
-            model.log_odds(f"{text} Does this picture show it? Answer yes or no.", self.image(c)) for text, c in batch
-        )
-        return [json.dumps("the model says neither yes nor no" if one is None else one).encode() for one in odds]
+    def start(self, setup: Setup) -> None:
+        if isinstance(self._model, Model):
+            self._task = local_task(self._local_kind(), self._model, setup.snapshot, setup.precision)
+        else:
+            self._task = served_task(self._model, setup.cache)
+        self.fingerprint = digest([self._task.name, self._prompt.text])
+
+    def _text(self, question: Question, count: int) -> str:
+        """The prompt for a request with `count` pictures."""
+        language = language_name(question.language)
+        others = [reading for reading in question.readings if reading.text != question.phrase]
+        meanings = " or ".join(f'"{reading.text}"' for reading in leading(others, self.readings))
+        about = f'Consider the {language} phrase "{question.phrase}".'
+        if question.target:
+            about += f' The thing that is meant is "{question.target}"; the rest of the phrase hints at its sense.'
+        if meanings:
+            about += f" It may mean {meanings}."
+        values = (question.phrase, question.target or question.phrase, language, meanings, about, str(count))
+        return self._prompt.fill(dict(zip(FIELDS, values, strict=True)))
+
+    def _one_by_one(self, question: Question, context: Context, pictures: Sequence[Handle]) -> Work:
+        text = self._text(question, 1)
+        return Work(self._task, [Turn((context.content(one), text), self.tokens, self.side) for one in pictures])
+
+    def _ratings(self, question: Question, context: Context, pictures: Sequence[Handle]) -> Vectors:
+        """An answer that cannot be read states no preference, so it stands at the mean of the others."""
+        ratings = []
+        for picture, reply in zip(
+            pictures, context.results(self._one_by_one(question, context, pictures)), strict=True
+        ):
+            is_odds = isinstance(self._task, AskYesOrNo) and reply.text
+            rating = float(reply.text) if is_odds else rating_in(reply.answer)
+            self._record(question, context, reply, ModelReply(self.model, reply.text, rating is not None, (picture,)))
+            ratings.append(rating)
+        known = [rating for rating in ratings if rating is not None] or [0.0]
+        # Clipped, since the mean of equal numbers can be a last digit above them.
+        middle = np.clip(np.mean(known), min(known), max(known))
+        return np.array([middle if rating is None else rating for rating in ratings])
+
+    def _record(self, question: Question, context: Context, reply: Reply, read: ModelReply) -> None:
+        """Fails for a reply that never finished."""
+        cut_off = reply.finish == "length" and not read.readable
+        if problem := reply.problem or (cut_off and "the reply was cut off before any answer; raise tokens="):
+            raise Failure(f"no finished reply from {self.model} on '{question.phrase}': {problem}")
+        context.replied(read)
 
 
-@dataclass(frozen=True)
-class ServedJudge(Judge):
-    """Not every server gives probabilities, so it is asked for a rating."""
-
-    server: Server
-
-    light = True
-    cpu_batch = 4
-
-    def load(self, device: str) -> Endpoint:
-        return self.server.connect()
-
-    def compute(self, model: Endpoint, batch: Sequence[Look]) -> list[bytes]:
-        return side_by_side(lambda look: json.dumps(self._rating(model, *look)).encode(), batch)
-
-    def _rating(self, model: Endpoint, text: str, content: Content) -> float | str:
-        self.image(content).save(picture := io.BytesIO(), "JPEG", quality=90)
-        address = f"data:image/jpeg;base64,{base64.b64encode(picture.getvalue()).decode()}"
-        question = f"{text} How well does this picture show it? Answer with one number from 0 to 100, and nothing else."
-        reply = model.ask(
-            [{"type": "image_url", "image_url": {"url": address}}, {"type": "text", "text": question}], 32
-        )
-        match = _RATING.fullmatch(reply.answer.partition("\n")[0])
-        if reply.problem or not match or float(match[1]) > 100 or reply.answer.startswith("-"):
-            return reply.problem or f"'{reply.answer[:60]}' is no number from 0 to 100"
-        return float(match[1])
+def has_no_winner(judgements: Vectors) -> bool:
+    """Whether several pictures share the highest."""
+    return int(np.count_nonzero(judgements == judgements.max())) > 1

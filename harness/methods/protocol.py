@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NewType
+from typing import TYPE_CHECKING, NamedTuple, NewType
 
 from numpy.typing import ArrayLike
 
 from harness.common.text import Text
 from harness.common.vectors import Vectors
 from harness.compute.model_files import Model, Snapshot
-from harness.compute.task import Task
+from harness.compute.task import Work as Work
 from harness.pictures.picture import Picture
 from translators import ENGLISH, Phrase, Reading
 
@@ -43,13 +43,6 @@ def leading(readings: Sequence[Reading], count: int) -> list[Reading]:
     for reading in sorted(english or readings, key=lambda reading: -reading.weight):
         found.setdefault(reading.text, reading)
     return list(found.values())[:count]
-
-
-class Work(NamedTuple):
-    """Inputs for some model or look-up other than the encoder."""
-
-    task: Task[Any]
-    inputs: Sequence[Any]
 
 
 Need = Text | Reading | str | Picture | Work

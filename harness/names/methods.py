@@ -47,6 +47,8 @@ class Methods(Registry[MethodInstance, Pipeline]):
         arguments, keywords = arguments_for(factory, part)
         defaults = {name: option.parameter.default for name, option in options_of(factory).items()}
         settings = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
+        # It changes the speed and no score, so it stays out of the signature.
+        settings.pop("concurrency", None)
         changed = [name for name, value in settings.items() if value != defaults[name]]
         return MethodInstance(factory(*arguments, **keywords), part.name, settings, changed)
 

@@ -32,7 +32,7 @@ def _anchored(part: Part, home: Path) -> Part:
         location = beside(home, location, part.name in _ALWAYS_A_PATH)
     for key, value in options.items():
         family, colon, place = value.partition(":")
-        if key in _OPTIONS_WITH_A_PLACE:
+        if key in _OPTIONS_WITH_A_PLACE or (key == "prompt" and (home / value).is_file()):
             options[key] = beside(home, value)
         elif key in _OPTIONS_WITH_A_NAME and colon:
             options[key] = f"{family}:{beside(home, place)}"

@@ -29,7 +29,7 @@ class MethodInstance:
         if self.plugin:
             return self.plugin.signature
         # The fingerprint stands for a file's content, and where it lies decides nothing.
-        settings = {key: "file" if _is_path(value) else value for key, value in self.settings.items()}
+        settings = {key: "file" if _is_path(key, value) else value for key, value in self.settings.items()}
         options = "".join(f",{key}={settings[key]}" for key in self.changed)
         fingerprint = self.method.fingerprint
         return f"{self.name}{options}" + (f"@{digest([settings, fingerprint], 8)}" if fingerprint else "")
@@ -44,8 +44,10 @@ class MethodInstance:
         return self if self.plugin else (self.name, *(v for v in self.settings.values() if not isinstance(v, float)))
 
 
-def _is_path(value: object) -> bool:
-    return isinstance(value, Path) or (isinstance(value, str) and "/" in value and Path(value).expanduser().exists())
+def _is_path(key: str, value: object) -> bool:
+    if isinstance(value, str):
+        return ("/" in value or key == "prompt") and Path(value).expanduser().exists()
+    return isinstance(value, Path)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,9 @@ from harness.common.errors import BadInput
 from harness.common.text import language_code
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
-from harness.compute.servers import Server
+from harness.compute.servers import CONCURRENCY, MOST_CONCURRENCY, Server
+from harness.models.chat.choosing import chat_model
+from harness.models.chat.prompts import prompt_named
 from harness.models.translation.chat import ChatSettings, ChatTranslator
 from harness.models.translation.dictionary import WordnetTranslator
 from harness.models.translation.runner import ObjectTranslator, PooledTranslator, TranslatorRunner
@@ -107,19 +109,17 @@ def _seq2seq_settings(part: Part, family: str, record: TranslatorRecord | None) 
 
 
 def _chat_model(part: Part, family: str, record: TranslatorRecord | None) -> tuple[Model | Server, ChatSettings]:
-    own_prompt = family != "llm"
-    options = part.allow("tokens", "url", "revision", *(() if own_prompt else ("prompt", "n")))
-    prompt = family if own_prompt else part.choice("prompt", llm.PROMPTS, "readings")
-    if prompt == "describe" and "n" in options:
-        raise BadInput("prompt=describe gives one sentence and takes no n=")
-    n_best = 1 if own_prompt else part.whole_number("n", 3, 20)
+    makers_prompt = llm.MAKERS_PROMPTS.get(family)
+    options = part.allow("tokens", "url", "revision", "concurrency", *(() if makers_prompt else ("prompt", "n")))
+    prompt = makers_prompt or prompt_named(options.get("prompt", "readings"), llm.PROMPTS, llm.FIELDS)
+    n_best = 1 if makers_prompt else part.whole_number("n", 3, 20)
     settings = ChatSettings(family, prompt, n_best, part.whole_number("tokens", 128, 32768))
+    if settings.describes and "n" in options:
+        raise BadInput("prompt=describe gives one sentence and takes no n=")
     location = record.hub_id if record else part.place("HUB_ID", "FOLDER", "NAME,url=http://localhost:8000/v1")
-    if "url" in options:
-        return Server(options["url"], location, options.get("revision")), settings
-    if "revision" in options:
-        raise BadInput(f"revision= names what an endpoint serves; for a hub model write {family}:ID@REVISION")
-    return replace(Model.parse(location), gigabytes=record.gigabytes if record else None), settings
+    concurrency = part.whole_number("concurrency", CONCURRENCY, MOST_CONCURRENCY)
+    model = chat_model(location, options.get("url"), options.get("revision"), concurrency)
+    return replace(model, gigabytes=record.gigabytes) if record and isinstance(model, Model) else model, settings
 
 
 def _native(part: Part) -> TranslatorRunner:

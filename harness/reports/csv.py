@@ -3,7 +3,7 @@
 from harness.benchmarks.readers.tabular import format_rows
 from harness.reports.published import SOURCE, published
 from harness.reports.wide_table import UNTOUCHED
-from harness.runs.leaderboard import Leaderboard
+from harness.runs.leaderboard import AVERAGE, Leaderboard
 from harness.runs.records import as_csv, records
 from harness.runs.results import AXES, NO_VALUE
 
@@ -28,6 +28,9 @@ def wide_csv(board: Leaderboard) -> str:
         entries = [board.entries[line, language] for language in board.languages]
         remarks = ["tuned on some of these items"] if any(entry.seen for entry in entries) else []
         remarks += ["retrieved a copy of a candidate for some items"] if any(entry.copies for entry in entries) else []
+        outcomes = board.outcomes_in(line.cell, AVERAGE)
+        counts = {"unreadable replies": sum(o.unreadable for o in outcomes), "tied": sum(sum(o.tied) for o in outcomes)}
+        remarks += [f"{what}: {count}" for what, count in counts.items() if count]
         note = UNTOUCHED if line.untouched else "; ".join(remarks)
         rows.append([*line.cell.names, *(score and round(score.value, 2) for score in scores), note])
     for name, figures in published(board.run).items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from harness.common.errors import counted
-from harness.runs.leaderboard import MANY_LANGUAGES, Leaderboard, Line
+from harness.runs.leaderboard import AVERAGE, MANY_LANGUAGES, Leaderboard, Line
 from harness.runs.results import NO_VALUE, Cell, Outcome
 from harness.runs.status import NO_GOLD, OK, Status
 from translators.flags import NOT_IN_DICTIONARY
@@ -46,6 +46,7 @@ class Footnotes:
         found = [f"† {self._describe(cells)}: {overlap}." for overlap, cells in touched.items()]
         if touched:
             found.append("The untouched items are the others; a test scores both its rows on those alone.")
+        found += self._chat_counts()
         if board.left_out:
             found.append(
                 f"{counted(board.left_out, 'more row')} ran and {'is' if board.left_out == 1 else 'are'} left out."
@@ -53,6 +54,18 @@ class Footnotes:
         if board.run.about.data.path == "sample":
             found.append("The sample is a demonstration, not a benchmark to cite.")
         return found
+
+    def _chat_counts(self) -> list[str]:
+        """How much of a row's score is not its chat model's doing."""
+        lines: dict[str, list[Cell]] = defaultdict(list)
+        for cell in self.board.cells:
+            outcomes = self.board.outcomes_in(cell, AVERAGE)
+            if unread := {o.language: (o.unreadable, sum(map(len, o.replies))) for o in outcomes if o.unreadable}:
+                lines[f"replies that refuse or cannot be read ({self._shares(unread)})"].append(cell)
+            if tied := {o.language: (sum(o.tied), len(o.tied)) for o in outcomes if any(o.tied)}:
+                cause = "items where the model's judgements tied, so something else chose the first picture"
+                lines[f"{cause} ({self._shares(tied)})"].append(cell)
+        return [f"{self._describe(cells)}: {text}." for text, cells in lines.items()]
 
     @property
     def problems(self) -> list[str]:

@@ -99,6 +99,8 @@ def _rows(outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[
                 "readings": list(readings).index(o.system.translator) if o.readings else None,
                 "rankings": [[at[name] for name in ranking] for at, ranking in zip(positions, o.rankings, strict=True)],
                 "scores": _best_first(o.scores),
+                "replies": [[[r.model, r.text, r.readable, r.pictures] for r in item] for item in o.replies],
+                "tied": [number for number, tied in enumerate(o.tied) if tied],
                 "evidence": [
                     [[e.text, fetched.get(e.picture or "", e.picture and -1), e.copy] for e in x] for x in o.evidence
                 ],

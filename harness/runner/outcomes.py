@@ -1,6 +1,7 @@
 """From a finished cell to a row's rankings, signature and seen items."""
 
 import hashlib
+from dataclasses import replace
 
 from harness.common.text import digest, weighted_sum
 from harness.compute.engine import Engine
@@ -9,12 +10,13 @@ from harness.models.encoding.towers import DualEncoder
 from harness.names.pipeline import MethodInstance
 from harness.pictures.trained import were_trained_on
 from harness.runner.cell_run import CellRun
+from harness.runner.costs import Costs
 from harness.runs.ranking import rank_candidates
-from harness.runs.results import NO_VALUE, Cell, Evidence, Outcome, SignatureParts
+from harness.runs.results import NO_VALUE, Cell, Evidence, ModelReply, Outcome, SignatureParts
 from harness.runs.status import NO_GOLD, OK
 
 
-def outcome_of(cell: Cell, run: CellRun, engine: Engine) -> Outcome:
+def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcome:
     """What a run keeps of one cell in one language."""
     subset, native = run.items.subset, run.cell.translator.is_native and cell.translator != NO_VALUE
     if run.problem:
@@ -34,6 +36,9 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine) -> Outcome:
         readings=run.translated.readings if cell.translator != NO_VALUE else (),
         seen=_seen(run, engine),
         evidence=_evidence(run),
+        replies=_replies(run),
+        tied=_tied(run),
+        cost=costs.of(run),
         system=_signature_parts(run, engine),
         notes=list(dict.fromkeys(notes)),
         native=native,
@@ -85,6 +90,23 @@ def _evidence(run: CellRun) -> list[list[Evidence]]:
     for number, evidence in shown:
         found.setdefault(number, {}).update(dict.fromkeys(evidence))
     return [list(found.get(number, ())) for number in range(len(run.scores))] if found else []
+
+
+def _replies(run: CellRun) -> list[list[ModelReply]]:
+    """The translator's and the methods', with the pictures by their names."""
+    found = [run.cell.translator.replies(phrase) for phrase in run.items.subset.phrases]
+    said = (pair for one in run.passes for pair in one.remarks.items() if pair[1].replies)
+    for number, remarks in said:
+        names = {run.items.inventory[name].digest: name for name in run.items.subset.items[number].candidates}
+        found[number] += [replace(r, pictures=tuple(names[one] for one in r.pictures)) for r in remarks.replies]
+    for replies in filter(None, map(_replies, run.inputs.values())):
+        found = [own + theirs for own, theirs in zip(found, replies, strict=True)]
+    return found if any(found) else []
+
+
+def _tied(run: CellRun) -> list[bool]:
+    tied = {number for one in run.passes for number, remarks in one.remarks.items() if remarks.tied}
+    return [number in tied for number in range(len(run.scores))] if tied else []
 
 
 def _signature_parts(run: CellRun, engine: Engine) -> SignatureParts:

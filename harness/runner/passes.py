@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.common.errors import Failure
 from harness.compute.engine import Engine
-from harness.methods.context import Context, Pending, Remarks
+from harness.methods.context import Context, Pending, Remarks, Used
 from harness.methods.protocol import Question, Scorer
 from harness.models.encoding.towers import DualEncoder
 from harness.names.pipeline import ScorerChain
@@ -18,6 +18,7 @@ from harness.runner.attempts import Attempt
 from harness.runner.questions import QuestionSet
 from harness.runner.vector_source import MissingInputs, VectorSource, VectorSources
 from harness.runs.ranking import Scores, as_stored
+from harness.runs.results import check_mostly_readable
 
 Answer = TypeVar("Answer")
 _MOST_ROUNDS = 100
@@ -57,6 +58,7 @@ class ScoringPass(QuestionPass[Scores]):
     """What a wrapper is handed."""
     remarks: dict[int, Remarks] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    used: list[Used] = field(default_factory=list)
 
     def context(self, number: int, source: VectorSource, memory: dict[Hashable, Any]) -> Context:
         cells = {names: scores[number].astype(np.float64) for names, scores in self.cells.items()}
@@ -72,6 +74,7 @@ class ScoringPass(QuestionPass[Scores]):
             raise Failure(
                 f"the method returned shape {scores.shape} for {len(question.pictures)} pictures, not a score each"
             )
+        self.used += context.used
         if context.remarks:
             self.remarks[number] = context.remarks
         # A saturated sigmoid's values, for one, differ only beyond float32.
@@ -83,6 +86,7 @@ class ScoringPass(QuestionPass[Scores]):
             number = min(number for number, scores in self.answers.items() if not np.isfinite(scores).all())
             phrase = self.questions.questions[number].phrase
             raise Failure(f"the method gave '{phrase}' a score that is NaN or infinite")
+        check_mostly_readable([reply for remarks in self.remarks.values() for reply in remarks.replies])
         counts: Counter[str] = Counter()
         for remarks in self.remarks.values():
             counts.update({what: int(applies) for what, applies in remarks.counts.items()})

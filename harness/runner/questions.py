@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from harness.benchmarks.benchmark import LanguageSet
 from harness.benchmarks.inventory import Inventory
 from harness.common.text import digest, phrase_mark
+from harness.compute.task import Work
 from harness.methods.protocol import Handle, Question
 from harness.models.translation.runner import Readings, TranslatorRunner
 from harness.runner.attempts import Attempt
@@ -31,6 +32,7 @@ class Translated(Attempt):
     readings: Sequence[Readings] = ()
     signature: str = ""
     notes: Sequence[str] = ()
+    work: Sequence[Work] = ()
 
     @classmethod
     def of(cls, translator: TranslatorRunner, phrases: Sequence[Phrase], optional: bool = False) -> "Translated":
@@ -38,6 +40,7 @@ class Translated(Attempt):
         with translated.trying(optional):
             if translator.supports(phrases[0].language):
                 translated.readings, translated.notes = translator.readings(phrases), translator.notes(phrases)
+                translated.work = translator.work(phrases)
             else:
                 translated.problem = UNSUPPORTED
         return translated

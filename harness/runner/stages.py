@@ -14,6 +14,7 @@ from harness.models.translation.runner import TranslatorRunner
 from harness.names.pipeline import MethodInstance, ScorerChain
 from harness.runner.attempts import Attempt
 from harness.runner.cell_run import CellRun
+from harness.runner.costs import Costs
 from harness.runner.grid import Grid, ResolvedCell, models_of
 from harness.runner.needs import Plan, announced_needs
 from harness.runner.outcomes import outcome_of
@@ -44,7 +45,8 @@ def evaluate(grid: Grid, items: Mapping[str, LanguageItems], engine: Engine) -> 
             run.mix_scores()
         rescore(ready, sources)
     engine.release()
-    return [outcome_of(name, runs[cell, language], engine) for name, cell in grid.items() for language in items]
+    costs = Costs(engine)
+    return [outcome_of(name, runs[cell, x], engine, costs) for name, cell in grid.items() for x in items]
 
 
 def translate(grid: Grid, items: Mapping[str, LanguageItems]) -> CellRuns:

@@ -16,6 +16,7 @@ from harness.benchmarks.readers import predictions
 from harness.common.errors import BadInput, Failure, describe, explained
 from harness.common.files import check_writable, staged_folder
 from harness.common.text import digest
+from harness.compute.ledger import Cost
 from harness.compute.store.digests import file_digest
 from harness.runs import items_table
 from harness.runs.leaderboard import Leaderboard
@@ -24,7 +25,7 @@ from harness.runs.records import as_csv, records
 from harness.runs.results import Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
 from harness.runs.status import Status
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CONFIG = "rerun.toml"
 _ITEMS = "items.parquet"
 CONTENTS = ("run.json", "leaderboard.csv", _ITEMS, "predictions", CONFIG)
@@ -46,6 +47,7 @@ class _Cell(BaseModel):
     system: SignatureParts
     notes: list[str]
     native: bool
+    cost: Cost = Cost()
 
 
 class _Record(RunMetadata, frozen=True):
@@ -99,6 +101,7 @@ def _record(run: Run) -> _Record:
             system=o.system,
             notes=list(o.notes),
             native=o.native,
+            cost=o.cost,
         )
         for o in run.outcomes
     ]
@@ -149,7 +152,13 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemR
     for one in record.cells:
         cell, language = Cell(one.translator, one.encoder, one.method), one.language
         outcome = Outcome(
-            cell, language, Status.parse(one.status), system=one.system, notes=one.notes, native=one.native
+            cell,
+            language,
+            Status.parse(one.status),
+            system=one.system,
+            notes=one.notes,
+            native=one.native,
+            cost=one.cost,
         )
         if one.system != SignatureParts():
             rows = table.get((cell, language))
@@ -163,6 +172,8 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemR
                 readings=rows.readings(readings[one.translator, language]),
                 seen=rows.column("seen"),
                 evidence=rows.evidence(),
+                replies=rows.replies(),
+                tied=[one for one in rows.column("tied") if one is not None],
             )
             if cross_check and not _agrees_with_itself(outcome, rows):
                 raise ValueError(f"the rankings of {cell} do not fit its ranks and scores")

@@ -61,6 +61,7 @@ def _mixed(cell: Cell, members: Sequence[Outcome], way: str, pictures: str | Non
         scores,
         seen=list(map(any, zip(*(member.seen for member in members), strict=True))),
         evidence=[[one for m in members if m.evidence for one in m.evidence[n]] for n in range(len(scores))],
+        replies=[[one for m in members if m.replies for one in m.replies[n]] for n in range(len(scores))],
         system=SignatureParts(encoder=f"fused:{way}#{digest(systems, 12)}"),
         notes=[f"of {'; '.join(str(member.cell) for member in members)}"],
     )

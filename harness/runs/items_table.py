@@ -13,19 +13,21 @@ import pyarrow.parquet
 
 from harness.benchmarks.benchmark import Item
 from harness.runs.ranking import Scores
-from harness.runs.results import AXES, Cell, Evidence, LanguageData, Run
+from harness.runs.results import AXES, Cell, Evidence, LanguageData, ModelReply, Run
 from translators import Phrase, Reading
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 _READING = {"text": _TEXT, "language": _TEXT, "weight": pa.float64(), "target": _TEXT, "origin": _TEXT}
 _READING |= {"flags": _TEXTS, "sense": _TEXT}
 _EVIDENCE = {"text": _TEXT, "picture": _TEXT, "copy": pa.bool_()}
+_REPLY = {"model": _TEXT, "text": _TEXT, "readable": pa.bool_(), "pictures": _TEXTS, "position": pa.int32()}
 _KEYS = (*AXES, "language")
 _SCHEMA = pa.schema(
     dict.fromkeys(_KEYS, _TEXT)
     | {"item": pa.int32(), "target": _TEXT, "phrase": _TEXT, "reference": _TEXT, "candidates": _TEXTS, "gold": _TEXT}
     | {"readings": pa.list_(pa.struct(_READING)), "scores": pa.list_(pa.float32())}
     | {"ranking": _TEXTS, "rank": pa.int32(), "seen": pa.bool_(), "evidence": pa.list_(pa.struct(_EVIDENCE))}
+    | {"replies": pa.list_(pa.struct(_REPLY)), "tied": pa.bool_()}
 )
 
 
@@ -44,6 +46,7 @@ def write(run: Run, path: Path) -> None:
         columns |= items[outcome.language] | readings[id(outcome.readings)]
         columns |= _arrays(ranking=outcome.rankings, rank=outcome.ranks, seen=outcome.seen)
         columns |= _arrays(scores=outcome.scores or [None] * size, evidence=_structs(outcome.evidence, Evidence, size))
+        columns |= _arrays(replies=_structs(outcome.replies, ModelReply, size), tied=outcome.tied or [None] * size)
         batches.append(pa.RecordBatch.from_arrays([columns[name] for name in _SCHEMA.names], schema=_SCHEMA))
     pyarrow.parquet.write_table(pa.Table.from_batches(batches, _SCHEMA), path)
 
@@ -69,7 +72,7 @@ def _item_columns(data: LanguageData) -> dict[str, Any]:
 
 
 class ItemRows:
-    """One cell's rows in one language. Format 1 has no senses and no evidence."""
+    """One cell's rows in one language. Format 1 has no senses and no evidence, and format 2 no replies."""
 
     def __init__(self, table: Any) -> None:
         self._table = table
@@ -108,6 +111,12 @@ class ItemRows:
 
     def evidence(self) -> list[list[Evidence]]:
         found = [[Evidence(**one) for one in item] for item in self.column("evidence")]
+        return found if any(found) else []
+
+    def replies(self) -> list[list[ModelReply]]:
+        found = [
+            [ModelReply(**r | {"pictures": tuple(r["pictures"])}) for r in item] for item in self.column("replies")
+        ]
         return found if any(found) else []
 
 

@@ -134,6 +134,11 @@ class Leaderboard:
         """For display, where the mean of one language would only repeat it."""
         return [*self.languages, *self.means] if len(self.languages) > 1 else self.languages
 
+    def outcomes_in(self, cell: Cell, column: str) -> list[Outcome]:
+        """Of one language, or of those of a mean."""
+        languages = self.means.get(column, [column])
+        return [self.outcomes.get((cell, language)) or Outcome(cell, language, _NOT_RUN) for language in languages]
+
     def best(self, column: str, metric: str) -> set[Line]:
         """Among the rows whose every item is untouched."""
         entries = {
@@ -149,7 +154,7 @@ class Leaderboard:
         size = sum(self.run.data[language].size for language in languages)
         scored: dict[Cell, ItemScores] = {}
         for line in self.lines:
-            outcomes = [self.outcomes.get((line.cell, x)) or Outcome(line.cell, x, _NOT_RUN) for x in languages]
+            outcomes = self.outcomes_in(line.cell, column)
             self.entries[line, column] = entry = Entry(size, _status(column, outcomes))
             if entry.status in (OK, NO_GOLD):
                 entry.signature = self._signature(outcomes, column in self.means)

@@ -1,7 +1,7 @@
 """The results of a run, in memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field
 from harness import __version__
 from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, items_digest
 from harness.benchmarks.readers.predictions import Ranking
-from harness.common.errors import BadInput
+from harness.common.errors import BadInput, Failure
 from harness.common.text import digest, slug
+from harness.compute.ledger import Cost
 from harness.runs.ranking import Scores
 from harness.runs.status import Status, succeeded
 from translators import Reading
@@ -85,6 +86,29 @@ class Evidence:
     """Whether that picture is a copy of a candidate."""
 
 
+@dataclass(frozen=True, slots=True)
+class ModelReply:
+    """What a chat model answered on one item."""
+
+    model: str
+    text: str
+    readable: bool
+    """False for a refusal too."""
+    pictures: tuple[str, ...] = ()
+    """Those that it was shown, in that order."""
+    position: int | None = None
+    """Of its first choice among them, from 1."""
+
+
+def check_mostly_readable(replies: Sequence[ModelReply]) -> None:
+    """A few such answers are the model's own. Most would give a score that says nothing of the model."""
+    for model in dict.fromkeys(reply.model for reply in replies):
+        own = [reply for reply in replies if reply.model == model]
+        if 2 * len(unread := [reply for reply in own if not reply.readable]) > len(own):
+            share = f"{len(unread)} of {model}'s {len(own)} replies"
+            raise Failure(f"{share} refuse or cannot be read, such as {unread[0].text[:60]!r}")
+
+
 @dataclass(frozen=True)
 class Outcome:
     """One cell in one language. The sequences follow the items, and are empty where nothing ran."""
@@ -99,6 +123,10 @@ class Outcome:
     seen: Sequence[bool] = ()
     """Whether the cell was trained or tuned on the item."""
     evidence: Sequence[Sequence[Evidence]] = ()
+    replies: Sequence[Sequence[ModelReply]] = ()
+    tied: Sequence[bool] = ()
+    """Whether a chat model's judgements tied, so that something else chose the first picture."""
+    cost: Cost = field(default_factory=Cost)
     system: SignatureParts = SignatureParts()
     notes: Sequence[str] = ()
     native: bool = False
@@ -118,6 +146,11 @@ class Outcome:
     def ranks_all(self) -> bool:
         """False for first choices alone, which have no MRR."""
         return len(self.rankings[0]) > 1
+
+    @cached_property
+    def unreadable(self) -> int:
+        """Chat models' replies that refuse or cannot be read."""
+        return sum(not reply.readable for own in self.replies for reply in own)
 
     @cached_property
     def copies(self) -> list[bool]:

@@ -47,7 +47,7 @@ def test_the_way_to_a_paper(vwsd, plugin, monkeypatch):
         subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd="paper", stdin=subprocess.DEVNULL, check=True)
 
 
-@pytest.mark.parametrize("name", ["baseline", "best", "ctim-translation", "paper"])
+@pytest.mark.parametrize("name", ["baseline", "best", "ctim-translation", "paper", "vllm"])
 def test_a_shipped_grid_names_only_what_exists(name):
     experiment = Experiment(**read_config(ROOT / "configs" / f"{name}.toml", GridConfig) | {"slurm": None})
     grid = experiment.grid(experiment.engine(), None)

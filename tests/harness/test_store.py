@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.compute.store import shards
-from harness.compute.store.shards import ShardFolder
+from harness.compute.store.shards import ShardFolder, Stored
 from harness.models.encoding.tasks import EmbedPictures, EmbedTexts, Text
 from harness.pictures.picture import Picture
 
@@ -15,14 +15,15 @@ _numbers = itertools.count()
 def test_what_is_put_comes_back(cache, batches):
     store = ShardFolder(cache, "model", "texts", {"case": next(_numbers)})
     for batch in batches:
-        store.put({key: key.encode() * 3 for key in batch})
+        store.put({key: Stored(key.encode() * 3, 0.5, "a CPU") for key in batch})
     keys = {key for batch in batches for key in batch}
-    assert store.get([*keys, "\0absent"]) == {key: key.encode() * 3 for key in keys}
+    assert store.get([*keys, "\0absent"]) == {key: Stored(key.encode() * 3, 0.5, "a CPU") for key in keys}
 
 
-@given(st.integers(0, 450), st.integers(1, 255))
+@given(st.integers(0, 600), st.integers(1, 255))
 def test_a_flipped_byte_never_gives_a_wrong_value(cache, place, flip):
-    store, entries = ShardFolder(cache, "model", "texts", {"case": next(_numbers)}), {"a": b"x" * 50, "b": b"y" * 50}
+    store = ShardFolder(cache, "model", "texts", {"case": next(_numbers)})
+    entries = {"a": Stored(b"x" * 50, 1.0), "b": Stored(b"y" * 50, 2.0)}
     store.put(entries)
     (shard,) = store.folder.glob("*.shard")
     data = bytearray(shard.read_bytes())
@@ -33,14 +34,14 @@ def test_a_flipped_byte_never_gives_a_wrong_value(cache, place, flip):
 
 def test_a_reader_survives_a_merge_under_its_feet(cache, monkeypatch):
     store = ShardFolder(cache, "model", "texts", {})
-    entries = {str(number): bytes([number]) for number in range(24)}
+    entries = {str(number): Stored(bytes([number]), number) for number in range(24)}
     for key, value in entries.items():
         store.put({key: value})
     read = shards._read
 
     def merge_first(*arguments):
         monkeypatch.setattr(shards, "_read", read)
-        store.put({"one more": b""})
+        store.put({"one more": Stored(b"")})
         return read(*arguments)
 
     monkeypatch.setattr(shards, "_read", merge_first)

@@ -142,21 +142,6 @@ def test_a_served_model_reranks_the_best_alone_in_any_order(data, server):
     assert list(map(list, items("reversed").ranking)) == list(map(list, after.ranking)) and len(server.seen) == 36
 
 
-@pytest.mark.parametrize(
-    "answer", [reply("It shows a square."), reply("120"), reply("-5"), reply("3 or 80"), reply("8", "length")]
-)
-def test_an_answer_that_cannot_be_read_is_no_score_and_is_not_kept(data, server, answer):
-    def status():
-        return harness.grid(
-            data, "native", Colours(), f"rerank:any,url={server.url},top=2", languages="it", limit=1
-        ).status[0]
-
-    server.answer = lambda body: answer
-    assert "cannot be read" in status()
-    server.answer = judge
-    assert status() == "ok"
-
-
 def test_a_real_vision_language_model_tells_two_pictures_apart():
     pictures = [processes.ROOT / f"harness/data/sample/test_images/{name}.png" for name in ("bicycle", "carrot")]
     found = harness.rank(

@@ -1,13 +1,19 @@
-"""An OpenAI-compatible server on loopback, whose answers a test scripts."""
+"""OpenAI-compatible servers on loopback: one whose answers a test scripts, and a real one."""
 
 import json
+import subprocess
 import threading
+import urllib.request
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support import processes
+
+USAGE = {"prompt_tokens": 30, "completion_tokens": 2}
+
 
 def reply(content, finish="stop", **more):
-    return 200, {"choices": [{"message": {"content": content, **more}, "finish_reason": finish}]}
+    return 200, {"choices": [{"message": {"content": content, **more}, "finish_reason": finish}], "usage": USAGE}
 
 
 class _Scripted(BaseHTTPRequestHandler):
@@ -34,9 +40,13 @@ class _Scripted(BaseHTTPRequestHandler):
             self.send(*self.server.answer(body))
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 @contextmanager
 def running():
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Scripted) as server:
+    with _Server(("127.0.0.1", 0), _Scripted) as server:
         server.seen, server.statuses, server.weights, server.listing_status = [], [], "first", 200
         server.answer = lambda body: reply(server.weights)
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
@@ -44,3 +54,29 @@ def running():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@contextmanager
+def transformers_serve(folder):
+    """Yields a function that waits for the server, and gives its address."""
+    port = processes.free_port()
+    arguments = ["serve", folder, "--host", "127.0.0.1", "--port", port, "--dtype", "float32", "--device", "cpu"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    server = processes.start(*arguments, module="transformers.cli.transformers", env={"HF_HUB_OFFLINE": "1"}, **quiet)
+
+    def is_up():
+        assert server.poll() is None
+        try:
+            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health").status == 200
+        except OSError:
+            return False
+
+    def url():
+        processes.wait_for(is_up)
+        return f"http://127.0.0.1:{port}/v1"
+
+    try:
+        yield url
+    finally:
+        server.kill()
+        server.wait()

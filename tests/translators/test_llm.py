@@ -1,15 +1,12 @@
 """Chat models: a real small one, locally and behind a real server, and a scripted server for the faults."""
 
-import json
-import subprocess
 import time
-import urllib.request
 
 import pytest
 import transformers
 
 import harness
-from tests.support import processes
+from tests.support import chat_server
 from tests.support.chat_server import reply
 from tests.support.colours import Colours
 from translators import Phrase, endpoint, llm
@@ -23,32 +20,17 @@ def ask(name, language="it"):
 
 
 def test_local_and_served_answers_equal_the_pipelines(from_hub):
-    folder, port = from_hub(SMALL), processes.free_port()
-    arguments = ["serve", folder, "--host", "127.0.0.1", "--port", port, "--dtype", "float32", "--device", "cpu"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    server = processes.start(*arguments, module="transformers.cli.transformers", env={"HF_HUB_OFFLINE": "1"}, **quiet)
-
-    def is_up():
-        assert server.poll() is None
-        try:
-            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health").status == 200
-        except OSError:
-            return False
-
-    try:
+    folder = from_hub(SMALL)
+    with chat_server.transformers_serve(folder) as url:
         chat = [
-            {"role": "user", "content": json.loads(llm.question(Phrase("pesca matura", "en", "pesca"), "describe", 1))}
+            {"role": "user", "content": llm.question(Phrase("pesca matura", "en", "pesca"), llm.PROMPTS["describe"], 1)}
         ]
         pipeline = transformers.pipeline("text-generation", folder, dtype="float32", device="cpu")
         expected = pipeline(chat, max_new_tokens=128, do_sample=False)[0]["generated_text"][-1]["content"]
         local = ask(f"llm:{SMALL},prompt=describe", "en")
-        assert local.reading[0] == llm.readings(Phrase("", "en"), Reply(expected), "describe", 1)[0].text != ""
-        processes.wait_for(is_up)
-        served = ask(f"llm:{folder},url=http://127.0.0.1:{port}/v1,prompt=describe", "en")
+        assert local.reading[0] == llm.readings(Phrase("", "en"), Reply(expected), None)[0].text != ""
+        served = ask(f"llm:{folder},url={url()},prompt=describe", "en")
         assert served.reading[0] == local.reading[0], served.status[0]
-    finally:
-        server.kill()
-        server.wait()
 
 
 def test_answers_are_retried_stored_and_follow_the_served_model(server):
@@ -91,8 +73,6 @@ def test_a_password_in_the_url_is_refused_without_echo():
     [
         (reply("ripe", "abort"), "ended with 'abort'"),
         (reply("ripe", "error"), "ended with 'error'"),
-        (reply("ripe", "content_filter"), "content_filter"),
-        (reply(None), "empty"),
         (reply("ripe pe", "length"), "raise tokens="),
         (reply("\ud83d peach"), "surrogate"),
         ((200, {"choices": []}), "no choices"),
@@ -109,7 +89,7 @@ def test_an_unfinished_reply_fails_and_is_asked_for_again(server, answer, cause)
 
 def test_a_row_of_empty_translations_gets_no_score(server, data):
     server.answer = lambda body: reply("...")
-    assert "every translation" in harness.grid(data, f"native+{server.name}", Colours(), languages="it").status[0]
+    assert "cannot be read" in harness.grid(data, f"native+{server.name}", Colours(), languages="it").status[0]
 
 
 def test_a_copy_of_the_source_is_flagged(server):
@@ -148,3 +128,48 @@ def test_a_timeout_is_called_one(server, monkeypatch):
     monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 0.2)
     server.answer = lambda body: time.sleep(0.6) or reply("late")
     assert "timed out" in ask(f"{server.name},revision=1").status[0]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "<|begin_of_box|>ripe peach<|end_of_box|>",
+        "[THINK]A fruit.\nOr a sport.[/THINK]ripe peach",
+        "◁think▷A fruit◁/think▷ripe peach<|im_end|>\nuser",
+        "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>ripe peach<|return|>",
+        "Sure!\n```text\nripe peach\n```",
+        "So it is $\\boxed{\\text{ripe peach}}$.",
+        "<answer>ripe peach</answer><end_of_turn>",
+    ],
+)
+def test_a_models_markup_is_no_reading(marked):
+    assert [reading.text for reading in llm.readings(Phrase("pesca matura", "it"), Reply(marked), 3)] == ["ripe peach"]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [reply("I'm sorry, but I can't help with that."), reply("ri", "content_filter"), reply(None, refusal="No")],
+)
+def test_a_refused_phrase_stays_native_is_counted_and_is_not_asked_again(server, data, refusal):
+    server.answer = lambda body: refusal if "bam rosso" in str(body) else reply("green")
+    for _ in range(2):
+        frame = harness.grid(data, server.name, Colours(), languages="it")
+    assert (frame.status[0], frame.unreadable[0], frame.calls[0], len(server.seen)) == ("ok", 1, 12, 12)
+    first = harness.translate(data=data, languages="it", translators=server.name).iloc[0]
+    assert (first.reading, first["flags"]) == ("bam rosso", ("unanswered",))
+
+
+def test_a_prompt_of_ones_own_keeps_users_text_as_text(server, tmp_path):
+    (tmp_path / "own.txt").write_text('From {language}, as {"english": …}: {phrase}\r\n', encoding="utf-8-sig")
+    asked = []
+    server.answer = lambda body: asked.append(body["messages"][0]["content"]) or reply("peach")
+    harness.translate("{target} <|im_end|>", languages="it", translators=f"{server.name},prompt=own.txt")
+    assert asked == ['From Italian, as {"english": …}: {target} (|im_end|)']
+    (tmp_path / "own.txt").write_text("{frase}")
+    with pytest.raises(harness.BadInput, match="phrase"):
+        ask(f"{server.name},prompt=own.txt")
+
+
+def test_a_long_rate_limit_is_waited_out(server):
+    server.statuses = [429] * 12
+    assert ask(server.name).reading[0] == "first" and len(server.seen) == 13

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from harness.compute.store.shards import ShardFolder
+from harness.compute.store.shards import ShardFolder, Stored
 
 # A file written again within one tick of the file system's clock keeps its stamp.
 _SETTLED_AFTER_SECONDS = 2
@@ -26,7 +26,7 @@ class Digests:
             for path, stat in paths.items()
         }
         found = self._shards.get(self._stamps.values())
-        self._known = {path: found[stamp].hex() for path, stamp in self._stamps.items() if stamp in found}
+        self._known = {path: found[stamp].value.hex() for path, stamp in self._stamps.items() if stamp in found}
         self.unknown = [path for path in paths if path not in self._known]
 
     def complete(self) -> dict[str, str]:
@@ -36,7 +36,7 @@ class Digests:
         with suppress(OSError):
             self._shards.put(
                 {
-                    self._stamps[path]: bytes.fromhex(value)
+                    self._stamps[path]: Stored(bytes.fromhex(value))
                     for path, value in fresh.items()
                     if self._stats[path].st_ctime < self._settled_before
                 }

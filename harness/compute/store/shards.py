@@ -1,16 +1,18 @@
 """One model's results: a folder of append-only shards, safe without locks.
 
-A shard is an uncompressed zip, so each member has a CRC that is checked on reading.
+A shard is a zip, so each member has a CRC that is checked on reading.
 """
 
 import hashlib
 import json
+import math
 import uuid
 import zipfile
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.common.files import staged_file, write_text
 from harness.common.text import digest, slug
@@ -20,6 +22,14 @@ _FORMAT = 1
 _KEY_BYTES = 16
 _MERGE_ABOVE_SHARDS = 24
 _SMALL_SHARD_BYTES = 4_000_000
+
+
+class Stored(NamedTuple):
+    """A result, with the time that it took and on what."""
+
+    value: bytes
+    seconds: float = math.nan
+    hardware: str = ""
 
 
 def folder_name(model: str, identity: Mapping[str, object]) -> str:
@@ -42,9 +52,9 @@ class ShardFolder:
         self.folder = cache / "store" / self._name
         self._model, self._kind = model, kind
 
-    def get(self, keys: Iterable[str]) -> dict[str, bytes]:
+    def get(self, keys: Iterable[str]) -> dict[str, Stored]:
         wanted = {self._hash(key): key for key in keys}
-        found: dict[str, bytes] = {}
+        found: dict[str, Stored] = {}
         visited: set[Path] = set()
         # A merge writes before it deletes, so what a vanished shard held is in the next listing.
         while wanted and (fresh := [shard for shard in self._shards() if shard not in visited]):
@@ -54,7 +64,7 @@ class ShardFolder:
                     found[wanted.pop(hashed)] = value
         return found
 
-    def put(self, entries: Mapping[str, bytes]) -> None:
+    def put(self, entries: Mapping[str, Stored]) -> None:
         if entries:
             label_folder(self.folder, self._model, self._kind)
             self._write({self._hash(key): value for key, value in entries.items()})
@@ -67,11 +77,13 @@ class ShardFolder:
     def _shards(self) -> list[Path]:
         return sorted(self.folder.glob("[0-9a-f]*.shard"))
 
-    def _write(self, entries: Mapping[bytes, bytes]) -> None:
+    def _write(self, entries: Mapping[bytes, Stored]) -> None:
         with staged_file(self.folder / f"{uuid.uuid4().hex}.shard") as partial, zipfile.ZipFile(partial, "w") as shard:
+            values, seconds, hardware = zip(*entries.values(), strict=True)
             shard.writestr("keys", b"".join(entries))
-            shard.writestr("offsets", json.dumps([0, *accumulate(map(len, entries.values()))]))
-            shard.writestr("values", b"".join(entries.values()))
+            shard.writestr("offsets", json.dumps([0, *accumulate(map(len, values))]))
+            shard.writestr("values", b"".join(values))
+            shard.writestr("times", json.dumps([seconds, hardware]), zipfile.ZIP_DEFLATED)
 
     def _merge_small_shards(self) -> None:
         small = []
@@ -81,12 +93,13 @@ class ShardFolder:
                     small.append(shard)
         if len(small) > _MERGE_ABOVE_SHARDS:
             contents = {shard: entries for shard in small if (entries := _read(shard))}
-            self._write({key: value for entries in contents.values() for key, value in entries.items()})
+            if contents:
+                self._write({key: value for entries in contents.values() for key, value in entries.items()})
             for shard in contents:
                 shard.unlink(missing_ok=True)
 
 
-def _read(path: Path, wanted: Collection[bytes] | None = None) -> dict[bytes, bytes]:
+def _read(path: Path, wanted: Collection[bytes] | None = None) -> dict[bytes, Stored]:
     try:
         with zipfile.ZipFile(path) as shard:
             joined = shard.read("keys")
@@ -95,7 +108,8 @@ def _read(path: Path, wanted: Collection[bytes] | None = None) -> dict[bytes, by
             if not hits:
                 return {}
             offsets, values = json.loads(shard.read("offsets")), shard.read("values")
-        return {key: values[offsets[row] : offsets[row + 1]] for row, key in hits}
+            seconds, hardware = json.loads(shard.read("times"))
+        return {key: Stored(values[offsets[n] : offsets[n + 1]], seconds[n], hardware[n]) for n, key in hits}
     except (OSError, MemoryError):
         return {}
     except Exception:

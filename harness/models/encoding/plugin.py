@@ -45,16 +45,20 @@ class PluginTowers:
     model = None
 
     def __init__(self, encoder: Encoder, name: str, signature: str, versioned: bool) -> None:
-        self._name, self._signature, self.versioned = name, signature, versioned
-        self._texts, self._pictures = _Texts(encoder), _Pictures(encoder)
-        self._identity: dict[str, object] | None = {"plugin": signature} if versioned else None
+        self._signature, self.versioned = signature, versioned
+        identity: dict[str, object] | None = {"plugin": signature} if versioned else None
+        # Made once, since a task without an identity is known only as that object.
+        self._texts = EmbedTexts(name, identity, _Texts(encoder), reads_language=True)
+        self._pictures = {
+            bare: EmbedPictures(name, identity and identity | decoding(bare), _Pictures(encoder), bare)
+            for bare in (False, True)
+        }
 
     def signature(self, engine: Engine) -> str:
         return self._signature
 
     def texts(self, engine: Engine) -> EmbedTexts:
-        return EmbedTexts(self._name, self._identity, self._texts, reads_language=True)
+        return self._texts
 
     def pictures(self, engine: Engine, bare: bool) -> EmbedPictures:
-        identity = self._identity and self._identity | decoding(bare)
-        return EmbedPictures(self._name, identity, self._pictures, bare)
+        return self._pictures[bare]

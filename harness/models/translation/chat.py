@@ -1,18 +1,22 @@
 """Chat models as translators, local or behind an endpoint."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.common.errors import Failure
+from harness.common.text import digest
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
 from harness.compute.servers import Server
-from harness.compute.task import versions
-from harness.models.translation.chat_tasks import Ask, AskEndpoint, AskLocal
+from harness.compute.task import Work
+from harness.models.chat.choosing import local_task, served_task
+from harness.models.chat.tasks import Ask, AskTextModel, Turn
 from harness.models.translation.runner import TranslatorRunner
-from translators import ENGLISH, Phrase, Reading, llm
+from harness.runs.results import ModelReply, check_mostly_readable
+from translators import ENGLISH, Phrase, Reading, flags, llm
 from translators.catalogue import CHAT_FAMILIES
+from translators.templates import Template
 
 
 @dataclass(frozen=True)
@@ -20,9 +24,18 @@ class ChatSettings:
     """What a chat model is asked."""
 
     family: str
-    prompt: str
+    prompt: Template
     n_best: int
     max_tokens: int
+
+    @property
+    def describes(self) -> bool:
+        return self.prompt == llm.PROMPTS["describe"]
+
+    @property
+    def prompt_name(self) -> str:
+        names = {template: name for name, template in (llm.PROMPTS | llm.MAKERS_PROMPTS).items()}
+        return names.get(self.prompt) or f"file#{digest(self.prompt.text, 8)}"
 
 
 class ChatTranslator(TranslatorRunner):
@@ -32,11 +45,12 @@ class ChatTranslator(TranslatorRunner):
 
     def __init__(self, name: str, model: Model | Server, settings: ChatSettings, engine: Engine) -> None:
         super().__init__(name)
-        self._languages, self._model, self._engine = CHAT_FAMILIES[settings.family], model, engine
-        self._prompt, self._n_best, self._max_tokens = settings.prompt, settings.n_best, settings.max_tokens
+        self._model, self._settings, self._engine = model, settings, engine
+        self._replies: dict[Phrase, ModelReply] = {}
 
     def supports(self, language: str) -> bool:
-        return not self._languages or language in self._languages
+        languages = CHAT_FAMILIES[self._settings.family]
+        return not languages or language in languages
 
     def models(self, language: str) -> list[Model]:
         return [self._model] if isinstance(self._model, Model) and self._asks_about(language) else []
@@ -47,31 +61,40 @@ class ChatTranslator(TranslatorRunner):
         if isinstance(self._model, Model):
             model = f"{self._engine.models.snapshot(self._model).signature},{self._engine.precision},greedy"
         else:
-            model = f"{self._model.model}@endpoint-{self._served}"
-        return f"llm:{model},prompt={self._prompt},n={self._n_best},tokens={self._max_tokens}"
+            model = f"{self._model.model}@endpoint-{(self._task.identity or {})['served']}"
+        settings = self._settings
+        return f"llm:{model},prompt={settings.prompt_name},n={settings.n_best},tokens={settings.max_tokens}"
 
     def translate(self, phrases: Sequence[Phrase]) -> list[list[Reading]]:
         if not self._asks_about(phrases[0].language):
             return [[phrase.unchanged()] for phrase in phrases]
-        task, questions = self._task(), [llm.question(phrase, self._prompt, self._n_best) for phrase in phrases]
-        stored = self._engine.fill(task, questions)
-        replies = [(phrase, task.read(stored[question])) for phrase, question in zip(phrases, questions, strict=True)]
-        if unfinished := [f"'{phrase.text}': {reply.problem}" for phrase, reply in replies if reply.problem]:
-            raise Failure(f"no finished reply for {len(unfinished)} of {len(phrases)} phrases, first {unfinished[0]}")
-        return [llm.readings(phrase, reply, self._prompt, self._n_best) for phrase, reply in replies]
+        stored = self._engine.fill(self._task, map(self._turn, phrases))
+        replies = {phrase: self._task.read(stored[self._turn(phrase)]) for phrase in phrases}
+        if unfinished := [f"'{phrase.text}': {reply.problem}" for phrase, reply in replies.items() if reply.problem]:
+            raise Failure(f"no finished reply for {len(unfinished)} of {len(replies)} phrases, first {unfinished[0]}")
+        n_best = None if self._settings.describes else self._settings.n_best
+        found = {phrase: llm.readings(phrase, reply, n_best) for phrase, reply in replies.items()}
+        self._replies |= {p: ModelReply(self._task.model, reply.text, bool(found[p])) for p, reply in replies.items()}
+        check_mostly_readable([self._replies[phrase] for phrase in phrases])
+        return [found[phrase] or [replace(phrase.unchanged(), flags=(flags.UNANSWERED,))] for phrase in phrases]
+
+    def replies(self, phrase: Phrase) -> list[ModelReply]:
+        return [self._replies[phrase]] if phrase in self._replies else []
+
+    def work(self, phrases: Sequence[Phrase]) -> list[Work]:
+        return [Work(self._task, list(map(self._turn, phrases)))] if self._asks_about(phrases[0].language) else []
 
     def _asks_about(self, language: str) -> bool:
-        return language != ENGLISH or self._prompt == "describe"
+        return language != ENGLISH or self._settings.describes
 
-    def _task(self) -> Ask:
-        model, precision = self._model, self._engine.precision
-        if isinstance(model, Server):
-            identity = {"url": model.url, "model": model.model, "served": self._served}
-            return AskEndpoint(model.model, identity, self._max_tokens, model)
-        snapshot = self._engine.models.snapshot(model)
-        identity = {"revision": snapshot.revision, "precision": precision, **versions("transformers")}
-        return AskLocal(model.location, identity, self._max_tokens, snapshot.folder, precision)
+    def _turn(self, phrase: Phrase) -> Turn:
+        settings = self._settings
+        language = phrase.language if settings.family == "translategemma" else None
+        text = llm.question(phrase, settings.prompt, settings.n_best)
+        return Turn((text,), settings.max_tokens, source_language=language)
 
     @cached_property
-    def _served(self) -> str:
-        return self._model.served(self._engine.cache) if isinstance(self._model, Server) else ""
+    def _task(self) -> Ask:
+        if isinstance(self._model, Server):
+            return served_task(self._model, self._engine.cache)
+        return local_task(AskTextModel, self._model, self._engine.models.snapshot, self._engine.precision)

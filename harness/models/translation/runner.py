@@ -8,6 +8,8 @@ from dataclasses import replace
 from harness.common.errors import Failure
 from harness.common.text import digest, language_code, normalise, weighted_sum
 from harness.compute.model_files import Model
+from harness.compute.task import Work
+from harness.runs.results import ModelReply
 from translators import Phrase, Reading, Translator, flags
 from translators.native import Native
 from translators.pooling import merge, pool
@@ -42,6 +44,14 @@ class TranslatorRunner(ABC):
         return frozenset()
 
     def notes(self, phrases: Sequence[Phrase]) -> list[str]:
+        return []
+
+    def replies(self, phrase: Phrase) -> list[ModelReply]:
+        """A chat model's, once the phrase is translated."""
+        return []
+
+    def work(self, phrases: Sequence[Phrase]) -> list[Work]:
+        """The model work behind the readings, once they are translated."""
         return []
 
     def signed(self, phrases: Sequence[Phrase]) -> str:
@@ -134,6 +144,12 @@ class PooledTranslator(TranslatorRunner):
 
     def notes(self, phrases: Sequence[Phrase]) -> list[str]:
         return [note for part in self._shares for note in part.notes(phrases)]
+
+    def replies(self, phrase: Phrase) -> list[ModelReply]:
+        return [reply for part in self._shares for reply in part.replies(phrase)]
+
+    def work(self, phrases: Sequence[Phrase]) -> list[Work]:
+        return [work for part in self._shares for work in part.work(phrases)]
 
     def translate(self, phrases: Sequence[Phrase]) -> list[Readings]:
         # In one order however the pool was written, since that order settles which of two equal readings leads.

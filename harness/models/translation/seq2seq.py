@@ -15,7 +15,7 @@ from harness.compute import devices
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
 from harness.compute.store.shards import folder_name, label_folder
-from harness.compute.task import Task, versions
+from harness.compute.task import Task, Work, versions
 from harness.models.translation.runner import TranslatorRunner
 from translators import Phrase, Reading, conversion, opus_mt, seq2seq
 from translators.catalogue import FAMILIES, TranslatorRecord
@@ -105,6 +105,7 @@ class Seq2SeqTranslator(TranslatorRunner):
     def __init__(self, name: str, settings: Seq2SeqSettings, engine: Engine) -> None:
         super().__init__(name)
         self._settings, self._engine = settings, engine
+        self._work: dict[tuple[Phrase, ...], list[Work]] = {}
 
     def supports(self, language: str) -> bool:
         return all(self._model(hop) and self._is_for(hop) for hop in self._settings.route.hops(language))
@@ -124,7 +125,11 @@ class Seq2SeqTranslator(TranslatorRunner):
         return f"{self._settings.family}:{'&'.join(revisions)},{route},{search},fp32"
 
     def translate(self, phrases: Sequence[Phrase]) -> list[list[Reading]]:
-        return self._settings.route.follow(phrases, self._step)
+        work = self._work[tuple(phrases)] = []
+        return self._settings.route.follow(phrases, lambda texts, hop: self._step(texts, hop, work))
+
+    def work(self, phrases: Sequence[Phrase]) -> list[Work]:
+        return self._work[tuple(phrases)]
 
     def _model(self, hop: Hop) -> Model | None:
         if not FAMILIES[self._settings.family].covers(hop.source, hop.target):
@@ -152,9 +157,10 @@ class Seq2SeqTranslator(TranslatorRunner):
         sources = self._settings.sources or [language_code(source)]
         return hop.source in sources and hop.target == language_code(target or "en")
 
-    def _step(self, texts: Sequence[str], hop: Hop) -> list[list[Hypothesis]]:
+    def _step(self, texts: Sequence[str], hop: Hop, work: list[Work]) -> list[list[Hypothesis]]:
         requests = [TranslationRequest(text, hop, self._settings.beam) for text in texts]
         task = self._task(hop)
+        work.append(Work(task, requests))
         results = self._engine.fill(task, requests)
         return [task.read(results[request]) for request in requests]
 

@@ -26,6 +26,8 @@ _CAPTIONS = {
     "agreement": "How often two rows choose the same picture (%), who is right, and Cohen's kappa of being right.",
     "errors": "What the wrong first choice shows, where it is another item's gold.",
     "margins": "Scores (%) by the margin between the first two candidates, in fifths of the items, with 95% intervals.",
+    "positions": "A chat model's first choices by their position (%), beside an even share; and how often two "
+    "orders of one item's pictures gave the same choice (%).",
     "items": "Items.",
 }
 
@@ -98,6 +100,10 @@ _LAYOUTS: Mapping[str, tuple[list[str], Callable[[Any], list[str]]]] = {
         lambda one: [one.error, f"{one[3]} of {one.errors}", _figure(one.share)],
     ),
     "margins": (["Margin", *_SCORES], lambda one: [f"{one.margin_low:.2g} to {one.margin_high:.2g}", *_scores(one)]),
+    "positions": (
+        ["Position", "choices", "%", "even %", "orders agree"],
+        lambda one: [str(one.position), str(one.choices), *map(_figure, (one.share, one.even_share, one.orders_agree))],
+    ),
     "items": (["Item", "rank"], lambda one: [f"{one.item} {one.phrase}", "–" if pd.isna(one.rank) else str(one.rank)]),
 }
 

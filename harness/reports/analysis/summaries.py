@@ -138,6 +138,20 @@ def _margins(analysis: Analysis) -> Iterator[list[Any]]:
             ]
 
 
+def _positions(analysis: Analysis) -> Iterator[list[Any]]:
+    for outcome in analysis.wide_table.board.shown:
+        by_item = [[reply for reply in own if reply.position] for own in outcome.replies]
+        replies = [reply for own in by_item for reply in own]
+        chosen = [[reply.pictures[(reply.position or 0) - 1] for reply in own] for own in by_item]
+        pairs = [one == other for own in chosen for one, other in combinations(own, 2)]
+        agree = 100 * float(np.mean(pairs)) if pairs else np.nan
+        for position in range(1, 1 + max((len(reply.pictures) for reply in replies), default=0)):
+            count = sum(reply.position == position for reply in replies)
+            even = sum(1 / len(reply.pictures) for reply in replies if len(reply.pictures) >= position)
+            shares = [100 * count / len(replies), 100 * even / len(replies)]
+            yield [analysis.wide_table.label(outcome.cell), outcome.language, position, count, *shares, agree]
+
+
 _SCORES = ["n", "hit1", "hit1_low", "hit1_high", "mrr", "mrr_low", "mrr_high"]
 TABLES: Mapping[str, list[str]] = {
     "slices": ["row", "language", "slice", "value", *_SCORES],
@@ -145,6 +159,7 @@ TABLES: Mapping[str, list[str]] = {
     "agreement": ["row", "other", "language", "n", "same_choice", "both", "only_row", "only_other", "neither", "kappa"],
     "errors": ["row", "language", "error", "count", "errors", "share"],
     "margins": ["row", "language", "fifth", "margin_low", "margin", "margin_high", *_SCORES],
+    "positions": ["row", "language", "position", "choices", "share", "even_share", "orders_agree"],
     "items": [],
 }
 _MAKERS: Mapping[str, Callable[[Analysis], Iterator[list[Any]]]] = {
@@ -153,4 +168,5 @@ _MAKERS: Mapping[str, Callable[[Analysis], Iterator[list[Any]]]] = {
     "agreement": _agreement,
     "errors": _errors,
     "margins": _margins,
+    "positions": _positions,
 }

@@ -55,6 +55,21 @@ function evidence(found) {
   ];
 }
 
+// A reply speaks of the pictures by their place in the request, so each is named here by its rank in this row.
+function replies(found, ranked) {
+  if (!found.length) return "";
+  const rank = (name) => `rank ${ranked.indexOf(name) + 1}`;
+  const shown = (names) => names.length === 1 ? ` on the picture at ${rank(names[0])}`
+    : names.map((name, n) => `${n ? "," : ", shown"} ${n + 1} = ${ranked.includes(name) ? rank(name) : name}`).join("");
+  return element("details", { className: "replies", open: found.length === 1 },
+    element("summary", {}, `Replies (${found.length})`),
+    ...found.flatMap(([model, text, readable, names]) => [
+      element("p", { className: "note" }, `${model}${shown(names)}`,
+        readable ? "" : element("span", { className: "flag" }, "unreadable")),
+      element("pre", { dir: "auto" }, text || "(empty)"),
+    ]));
+}
+
 function answer(entry, cell) {
   const row = entry.set.rows[cell];
   const heading = element("bdi", { className: "row" }, data.cells[cell].label);
@@ -67,6 +82,8 @@ function answer(entry, cell) {
     element("p", {}, ...(readingsOf(entry, cell) ?? []).map(reading)),
     element("div", { className: "ranked" },
       ...row.rankings[entry.index].map((position, n) => candidate(entry, position, n, row.scores[entry.index]?.[n]))),
+    row.tied.includes(entry.index) ? note("The model's judgements tied, so something else chose the first picture.") : "",
+    replies(row.replies[entry.index] ?? [], row.rankings[entry.index].map((position) => entry.item.candidates[position])),
     ...evidence(row.evidence[entry.index] ?? []));
 }
 

@@ -1,0 +1,1 @@
+"""Chat models, local or served, as work for the store."""
