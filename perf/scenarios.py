@@ -227,8 +227,13 @@ def memory(setup: Setup) -> None:
 
 def requests(setup: Setup) -> None:
     """`judge` with concurrency=32, at a server on loopback that takes a second for each call with one picture."""
+
+    def answer(body: object) -> object:
+        time.sleep(1)
+        return 200, {"choices": [{"message": {"content": "50"}}]}
+
     with chat_server.running() as server:
-        server.answer = lambda body: time.sleep(1) or chat_server.reply("50")
+        server.answer = answer
         method = f"judge:any,url={server.url},show=each,concurrency=32"
         run = grid(setup.scratch / "cache", "--data", setup.photos, "-l", "en", "--limit", 64, "-tnative", "-m", method)
     calls, seconds = run.record["computed"]["calls"], run.record["timings"]["calls"]
