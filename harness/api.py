@@ -86,6 +86,7 @@ def report(
     metrics: Names = (),
     fuse: str | None = None,
     fuse_rows: Names = (),
+    choose_on: Runs | None = None,
     out: Location | None = None,
     format: str | None = None,
     gains: bool = False,
@@ -99,7 +100,8 @@ def report(
     """
     from harness.reports.formats import Output, make_report
 
-    view = View(against, _listed(rows), rename or {}, languages, _listed(metrics), fuse, _listed(fuse_rows))
+    dev = None if choose_on is None else runs_in(choose_on)[0]
+    view = View(against, _listed(rows), rename or {}, languages, _listed(metrics), fuse, _listed(fuse_rows), dev)
     board = view.board(*runs_in(runs))
     if out or format:
         make_report(board, Output(format, _path(out), caption, label), gains, None, _path(cache))
@@ -121,13 +123,15 @@ def analyse(
     label: str | None = None,
     cache: Location | None = None,
 ) -> pd.DataFrame:
-    """One table of an error analysis: slices (the default), words, agreement, errors, margins or items."""
+    """One table of an analysis, by its name in docs/analysis.md. The default is `slices`."""
     from harness.reports.analysis.showing import show
     from harness.reports.analysis.summaries import Analysis
     from harness.reports.formats import Output
 
     analysis = Analysis.of(
-        View(None, _listed(rows), rename or {}, languages).board(*runs_in(runs)), _path(tags), _path(cache)
+        View(None, _listed(rows), rename or {}, languages, each_seed=True).board(*runs_in(runs)),
+        _path(tags),
+        _path(cache),
     )
     if out or format:
         show(analysis, Output(format, _path(out), caption, label), table, _listed(where), None)
@@ -174,8 +178,11 @@ def train(recipe: str, data: Any, out: Location, **settings: Any) -> pd.DataFram
     """Trains into `out` and returns the curve. `settings` are the keys of a training config."""
     from harness.training.settings import run_training
 
-    checkpoint = run_training({"recipe": recipe, "data": data, "out": out, **settings})
-    return pd.DataFrame([epoch.model_dump() for epoch in checkpoint.curve])
+    trained = run_training({"recipe": recipe, "data": data, "out": out, **settings})
+    curves = pd.DataFrame(
+        [{"seed": seed, **epoch.model_dump()} for seed, one in trained.items() for epoch in one.curve]
+    )
+    return curves if len(trained) > 1 else curves.drop(columns="seed")
 
 
 def build(

@@ -48,5 +48,3 @@ _RECORDS = (
     TranslatorRecord("flan-t5-base", "t5", "google/flan-t5-base", "it, 6 more", 1.0, _APACHE),
 )
 CATALOGUE = {record.name: record for record in _RECORDS}
-
-ALIASES = {"backtranslate": "m2m100+m2m100,via=de+m2m100,via=es+m2m100,via=fr"}

@@ -27,6 +27,9 @@ class Item:
     """The phrase before it was normalised."""
     parallel: tuple[str, ...] = field(default=(), compare=False)
     """The phrases under which other languages ask for the same picture."""
+    sense: str | None = field(default=None, compare=False)
+    """The WordNet 3.0 sense that is meant, where the benchmark says."""
+    tags: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def word(self) -> str:

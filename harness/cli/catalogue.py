@@ -35,7 +35,7 @@ def list_models() -> None:
         f"wordnet: every noun sense of the target word, with no download, in {' '.join(sorted(LANGUAGES))}",
         "wordnet:FOLDER: the same with wordnets of your own",
         "reference: the benchmark's own reference translations",
-        "backtranslate: m2m100, pooled with its paraphrases through de, es and fr",
+        "backtranslate:MODEL,via=de/es/fr: a model (m2m100), pooled with its paraphrases through those languages",
         ", ".join(f"{name}:" for name in (*translators.FAMILIES, *translators.CHAT_FAMILIES))
         + " (ID_OR_FOLDER); file:FOLDER",
         "Options: n=, beam=, via=, back=. Pool with +, as in native+nllb,n=4",

@@ -120,13 +120,14 @@ def _finish(run: "Run", folder: Path, verdict: "Verdict | None" = None) -> None:
     from harness.reports.wide_table import WideTable
     from harness.runs import folder as run_folder
     from harness.runs.leaderboard import Leaderboard
+    from harness.runs.seeds import seeds_as_one
 
-    board = Leaderboard(run)
+    board, shown = Leaderboard(run), seeds_as_one(run)
     # Neither a full disk nor a closed pipe may cost the other its result.
     try:
         run_folder.write(board, folder)
     finally:
-        print_leaderboard(open_console(), WideTable(board))
+        print_leaderboard(open_console(), WideTable(board if shown is run else Leaderboard(shown)))
     say(f"Saved to {folder}")
     if verdict:
         open_console().print(*map(plain, verdict.lines), sep="\n")

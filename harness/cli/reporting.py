@@ -25,7 +25,12 @@ def report(
     rows: options.Rows = None,
     rename: options.Rename = None,
     languages: options.Languages = None,
-    metrics: Annotated[list[str] | None, Option("--metric", metavar="hit1|mrr", help="Only this one.")] = None,
+    metrics: Annotated[
+        list[str] | None, Option("--metric", metavar="NAME", help="hit1, mrr, or hit3 and so on. Repeatable.")
+    ] = None,
+    choose_on: Annotated[
+        Path | None, Option(metavar="RUN", help="Of rows that differ only in options, keep the best in this other run.")
+    ] = None,
     gains: Annotated[bool, Option("--gains", help="In LaTeX and Markdown, the table of gains and tests.")] = False,
     fuse: Annotated[str | None, Option(metavar="z|rrf", help="Add the rows' fusion, and their oracle.")] = None,
     fuse_rows: Annotated[
@@ -40,7 +45,8 @@ def report(
     from harness.runs.merging import read_runs
     from harness.runs.viewing import View
 
-    view = View(against, rows or (), rename or (), languages, metrics or (), fuse, fuse_rows or ())
+    dev = read_runs([choose_on]) if choose_on else None
+    view = View(against, rows or (), rename or (), languages, metrics or (), fuse, fuse_rows or (), dev)
     make_report(view.board(read_runs(runs)), Output(kind, out, caption, label), gains, runs[0], cache)
 
 
@@ -50,8 +56,8 @@ def analyse(
         str | None,
         Option(
             metavar="NAME",
-            help="slices, words, agreement, errors, margins, positions or items. "
-            "Default: all but items; in CSV, slices.",
+            help="slices, words, agreement, errors, margins, positions, translation, bands, cost or items. "
+            "Default: all but the last three; in CSV, slices.",
         ),
     ] = None,
     where: Annotated[
@@ -70,12 +76,12 @@ def analyse(
     label: options.Label = None,
     cache: options.Cache = None,
 ) -> None:
-    """Explain a run's errors: slices, hard words, agreement, kinds of error and margins."""
+    """Explain a run: its errors, the quality of its translations, and its cost."""
     from harness.reports.analysis.showing import show
     from harness.reports.analysis.summaries import Analysis
     from harness.reports.formats import Output
     from harness.runs.merging import read_runs
     from harness.runs.viewing import View
 
-    board = View(None, rows or (), rename or (), languages).board(read_runs(runs))
+    board = View(None, rows or (), rename or (), languages, each_seed=True).board(read_runs(runs))
     show(Analysis.of(board, tags, cache), Output(kind, out, caption, label), table, where or (), runs[0])

@@ -52,7 +52,7 @@ def train(
     collection: Annotated[str | None, Option(metavar="SOURCE", help="Captioned pictures for fcll to train on.")] = None,
     text_model: Annotated[str | None, Option(metavar="ID", help="ctim's text tower.")] = None,
     picture_model: Annotated[str | None, Option(metavar="ID", help="ctim's picture tower.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    seed: Annotated[str | None, Option(metavar="N", help="Default: 0. '0|1|2' trains three checkpoints.")] = None,
     limit: options.Limit = None,
     half: options.Half = None,
     cache: options.Cache = None,
@@ -62,7 +62,7 @@ def train(
 ) -> None:
     """Train an encoder for -e trained:DIR, or a method for -m learned:DIR."""
     from harness.runner.config import read_config
-    from harness.training.settings import TrainConfig, run_training
+    from harness.training.settings import TrainFile, run_training
 
     settings = options.given(
         trust=trust or None, recipe=recipe, data=data, split=split, dev=dev, dev_split=dev_split, out=out
@@ -74,4 +74,4 @@ def train(
     settings |= options.given(
         methods=methods, freeze_towers=freeze_towers, depth=depth, width=width, collection=collection
     )
-    run_training(read_config(config, TrainConfig, settings) if config else settings)
+    run_training(read_config(config, TrainFile, settings) if config else settings)

@@ -11,13 +11,14 @@ from pydantic import BaseModel
 
 from encoders.catalogue import FAMILIES
 from harness.common.console import say
-from harness.common.errors import BadInput, describe
+from harness.common.errors import BadInput, describe, explained
 from harness.common.files import write_text
 from harness.compute.model_files import Model
 from harness.models.encoding.towers import DualEncoder, Tower
 
 FORMAT_VERSION = 2
 FILE = "checkpoint.json"
+SEEDS_FILE = "seeds.json"
 ADAPTER_FILE = "adapter.safetensors"
 TOWERS_FOLDER = "towers"
 PICTURES_FILE = "pictures.safetensors"
@@ -68,6 +69,8 @@ class Checkpoint(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> "Checkpoint":
+        if seeds := seed_folders(folder):
+            raise BadInput(f"{folder} holds several seeds, and here one is needed, such as {seeds[0]}")
         if not (folder / FILE).is_file():
             raise BadInput(f"{folder} is no checkpoint: it has no {FILE}")
         try:
@@ -130,3 +133,16 @@ _ENCODERS: dict[str, Callable[[Checkpoint, Path], DualEncoder]] = {
     "finetune": partial(_whole, "hf"),
     "ctim": partial(_whole, "ctim"),
 }
+
+
+def seed_folders(folder: Path) -> list[Path]:
+    """The checkpoints of `train --seed 'A|B'`; none for any other folder."""
+    if not (folder / SEEDS_FILE).is_file():
+        return []
+    with explained(BadInput, f"{folder / SEEDS_FILE} is damaged"):
+        return [seed_folder(folder, int(seed)) for seed in json.loads((folder / SEEDS_FILE).read_bytes())["seeds"]]
+
+
+def seed_folder(folder: Path, seed: int) -> Path:
+    """Where one of them lies."""
+    return folder / f"seed-{seed}"

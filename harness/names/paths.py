@@ -28,6 +28,9 @@ def _anchored(part: Part, home: Path) -> Part:
         first = [_if_it_exists(home, match["location"])] if match["location"] else []
         location = ":".join([beside(home, match["file"], always_a_path=True), match["name"], *first])
         options = {key: _if_it_exists(home, x) if could_be_a_path(x) else x for key, x in options.items()}
+    elif location and part.name == "backtranslate":
+        family, colon, place = location.partition(":")
+        location = f"{family}:{beside(home, place)}" if colon else location
     elif location and "url" not in options:
         location = beside(home, location, part.name in _ALWAYS_A_PATH)
     for key, value in options.items():

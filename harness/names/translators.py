@@ -23,13 +23,14 @@ from harness.names.options import arguments_for
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
 from translators import llm
-from translators.catalogue import ALIASES, CATALOGUE, CHAT_FAMILIES, FAMILIES, TranslatorRecord
+from translators.catalogue import CATALOGUE, CHAT_FAMILIES, FAMILIES, TranslatorRecord
 from translators.native import Native
 from translators.routes import Route
 from translators.table import TranslationTable
 from translators.wordnet.index import Words
 from translators.wordnet.senses import SenseFactors
 
+_PIVOTS = "de/es/fr"
 _BEAM = 5
 _MOST_BEAMS = 50
 
@@ -38,7 +39,6 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
     """Builds a translator or a pool from a name."""
 
     noun = "translator"
-    built_in_aliases = ALIASES
     alias_shares_its_weight = True
 
     def __init__(self, engine: Engine, aliases: Aliases, references: Path | None = None) -> None:
@@ -51,6 +51,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
             "wordnet": self._wordnet,
             "reference": self._reference,
             "file": _file,
+            "backtranslate": self._backtranslate,
             **dict.fromkeys([*CATALOGUE, *FAMILIES, *CHAT_FAMILIES], self._model),
         }
 
@@ -79,6 +80,14 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         if self._references is None:
             raise BadInput("this benchmark has no translations/reference folder, so no 'reference'")
         return _table("reference", self._references)
+
+    def _backtranslate(self, part: Part) -> TranslatorRunner:
+        """A model's translation, pooled with those through each pivot. The other options are the model's."""
+        family, _, location = (part.location or "m2m100").partition(":")
+        pivots = dict(part.options).get("via", _PIVOTS).split("/")
+        direct = Part(family, location or None, part.without("via").options)
+        routes = [replace(direct, options=tuple(sorted([*direct.options, ("via", pivot)]))) for pivot in pivots]
+        return self.join([(self._one(one), 1) for one in (direct, *routes)])
 
     def _model(self, part: Part) -> TranslatorRunner:
         record = CATALOGUE.get(part.name) if part.location is None else None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import UNTOUCHED, WideTable
-from harness.runs.leaderboard import METRICS, Line
+from harness.runs.leaderboard import Line, metric_name
 from harness.runs.results import Cell
 
 _MOST_PANELS = 6
@@ -21,10 +21,13 @@ def by_language(wide_table: WideTable, metric: str) -> TextTable:
     lines = []
     for column in board.columns:
         cells = (row.figures.get((column, metric)) for row in rows)
-        texts = [f"{cell.value:.2f}{'*' if cell.best else ''}{cell.symbols}" if cell else "–" for cell in cells]
+        texts = [
+            f"{cell.value:.2f}{cell.deviation}{'*' if cell.best else ''}{cell.symbols}" if cell else "–"
+            for cell in cells
+        ]
         lines.append([column, f"{board.entries[Line(board.cells[0]), column].n:,}", *texts])
     headings = ["items", *(f"({number})" for number in range(1, len(rows) + 1))]
-    return TextTable(["Language"], headings, lines, f"{METRICS[metric]} (%) of {'; '.join(names)}.")
+    return TextTable(["Language"], headings, lines, f"{metric_name(metric)} (%) of {'; '.join(names)}.")
 
 
 def write_gain_figure(wide_table: WideTable, paths: list[Path]) -> None:
@@ -48,4 +51,4 @@ def write_gain_figure(wide_table: WideTable, paths: list[Path]) -> None:
             is_touched = Line(cell, untouched=True) in board.lines
             title = wide_table.label(cell) + (f", {UNTOUCHED}" if is_touched else "")
             axes.set(title=wrapped(title, 50), ylabel="Gain (points)")
-            axes.set_xlabel(wrapped(f"{METRICS[metric]} of {wide_table.reference} (%)", 50))
+            axes.set_xlabel(wrapped(f"{metric_name(metric)} of {wide_table.reference} (%)", 50))

@@ -14,7 +14,7 @@ def long_csv(board: Leaderboard) -> str:
     for name, scores in published(board.run).items():
         for column in dict.fromkeys(column for column, _ in scores):
             names = dict(zip(AXES, (NO_VALUE, name, NO_VALUE), strict=True))
-            figures = {metric: scores[column, metric] for metric in board.metrics}
+            figures = {metric: scores.get((column, metric)) for metric in board.metrics}
             rows.append({**names, "language": column, **figures, "status": "published", "signature": SOURCE})
     return as_csv(rows)
 

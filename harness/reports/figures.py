@@ -11,7 +11,7 @@ from harness.reports.footnotes import daggered
 from harness.reports.plotting import figure, language_style, wrapped
 from harness.reports.sweeps import write_sweeps
 from harness.reports.wide_table import WideTable
-from harness.runs.leaderboard import METRICS, Line
+from harness.runs.leaderboard import Line, metric_name
 from harness.runs.results import NO_VALUE, Cell
 
 
@@ -48,9 +48,9 @@ def _heat_map(wide_table: WideTable, paths: list[Path]) -> None:
         for cell in board.cells:
             if by_encoder:
                 row = " × ".join(getattr(cell, axis) for axis in wide_table.axes if axis != "encoder")
-                panels.setdefault(f"{column}, {METRICS[metric]} (%)", {})[row, cell.encoder] = cell, column
+                panels.setdefault(f"{column}, {metric_name(metric)} (%)", {})[row, cell.encoder] = cell, column
             else:
-                panels.setdefault(f"{METRICS[metric]} (%)", {})[wide_table.label(cell), column] = cell, column
+                panels.setdefault(f"{metric_name(metric)} (%)", {})[wide_table.label(cell), column] = cell, column
     rows, columns = ([*dict.fromkeys(key[side] for key in next(iter(panels.values())))] for side in (0, 1))
     values = [entry.scores[metric].value for entry in board.entries.values() if metric in entry.scores]
     low, high = min(values), max(max(values), min(values) + 1)
@@ -100,6 +100,6 @@ def _gains(wide_table: WideTable, paths: list[Path]) -> None:
         axes.set_yticks(range(len(cells)), [wrapped(wide_table.label(cell)) for cell in cells])
         axes.set_ylim(len(cells) - 0.5, -0.5)
         drawing.supxlabel(
-            wrapped(f"{METRICS[metric]} gain over {board.against or 'native'} (points, 95% interval)", 56), size=7
+            wrapped(f"{metric_name(metric)} gain over {wide_table.reference} (points, 95% interval)", 56), size=7
         )
         drawing.legend(loc="outside upper center", ncols=4, frameon=False)

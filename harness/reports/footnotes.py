@@ -47,6 +47,12 @@ class Footnotes:
         if touched:
             found.append("The untouched items are the others; a test scores both its rows on those alone.")
         found += self._chat_counts()
+        if board.choice:
+            found.append(board.choice)
+        if counts := sorted({len(outcome.seeds) for outcome in board.shown} - {0}):
+            found.append(
+                f"A row with ± is the mean of {' or '.join(map(str, counts))} seeds, with its standard deviation."
+            )
         if board.left_out:
             found.append(
                 f"{counted(board.left_out, 'more row')} ran and {'is' if board.left_out == 1 else 'are'} left out."

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from harness.reports.translation_quality import TranslationQuality
 from harness.runs.leaderboard import Leaderboard
-from harness.runs.results import Cell, LanguageData, Outcome
+from harness.runs.results import Cell
 from harness.runs.status import OK
-from translators import ENGLISH
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,9 @@ def gaps(board: Leaderboard) -> list[Gap]:
     for language in board.languages:
         for cell in board.cells:
             outcome = board.outcomes.get((cell, language))
-            if (
-                outcome is None
-                or outcome.status != OK
-                or outcome.native
-                or not outcome.readings
-                or _passes_through(outcome)
-            ):
+            if outcome is None or outcome.status != OK or outcome.native or outcome.seeds or not outcome.readings:
+                continue
+            if (quality := TranslationQuality(outcome, board.run.data[language])).passes_through:
                 continue
             fixed = broken = None
             native = board.outcomes.get((board.natives[cell], language)) if cell in board.natives else None
@@ -53,22 +49,7 @@ def gaps(board: Leaderboard) -> list[Gap]:
                 pairs = list(zip(outcome.ranks, native.ranks, strict=True))
                 fixed, broken = (sum(new == 1 != old for new, old in pairs), sum(old == 1 != new for new, old in pairs))
             if (outcome.system.translator, language) not in chrf:
-                chrf[outcome.system.translator, language] = _chrf(outcome, board.run.data[language])
+                chrf[outcome.system.translator, language] = quality.chrf()[0]
             flagged = sum(any(reading.flags for reading in item) for item in outcome.readings)
             found.append(Gap(cell, language, fixed, broken, flagged, chrf[outcome.system.translator, language]))
     return found
-
-
-def _passes_through(outcome: Outcome) -> bool:
-    pairs = zip(outcome.items, outcome.readings, strict=True)
-    return outcome.language == ENGLISH and all([r.text for r in found] == [i.phrase.text] for i, found in pairs)
-
-
-def _chrf(outcome: Outcome, data: LanguageData) -> float | None:
-    english = [[reading for reading in item if reading.language == ENGLISH] for item in outcome.readings]
-    if not data.references or None in data.references or not all(english):
-        return None
-    from sacrebleu.metrics.chrf import CHRF
-
-    outputs = [max(item, key=lambda reading: reading.weight).text for item in english]
-    return float(CHRF().corpus_score(outputs, [[reference or "" for reference in data.references]]).score)

@@ -20,7 +20,7 @@ from harness.reports import gaps, published, tables
 from harness.reports.by_language import by_language
 from harness.reports.thumbnails import find_pictures, outside_pictures, thumbnails
 from harness.reports.wide_table import WideTable
-from harness.runs.leaderboard import METRICS
+from harness.runs.leaderboard import metric_name
 from harness.runs.ranking import Scores
 from harness.runs.results import LanguageData, Outcome
 
@@ -29,9 +29,8 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     """`home` is the page's folder, from which it links to the pictures at full size."""
     board = wide_table.board
     hidden = {board.natives[cell] for cell in board.cells if cell in board.natives} - set(board.cells)
-    ran = [
-        o for o in (*board.shown, *(o for o in board.run.outcomes if o.cell in hidden)) if o.rankings and not o.bound
-    ]
+    outcomes = (*board.shown, *(outcome for outcome in board.run.outcomes if outcome.cell in hidden))
+    ran = [one for outcome in outcomes for one in outcome.seeds or [outcome] if one.rankings and not one.bound]
     cells = {cell: number for number, cell in enumerate(dict.fromkeys(outcome.cell for outcome in ran))}
 
     inventories, reasons = {}, {}
@@ -60,7 +59,7 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template("page.html").render(
         wide_table=wide_table,
-        metrics=METRICS,
+        metric_name=metric_name,
         by_language=[by_language(wide_table, metric) for metric in board.metrics if board.has_many_languages],
         published_heading=published.HEADING,
         gains=wide_table.reference and tables.gains(wide_table),

@@ -11,7 +11,7 @@ from harness.reports import published
 from harness.reports.by_language import by_language
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import ScoreCell, WideTable
-from harness.runs.leaderboard import METRICS
+from harness.runs.leaderboard import metric_name
 
 _MOST_LINES = 48
 _SPELLINGS = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -59,7 +59,7 @@ def _figure(figure: ScoreCell | None) -> str:
     if figure is None:
         return "--"
     value = rf"\textbf{{{figure.value:.2f}}}" if figure.best else f"{figure.value:.2f}"
-    return value + (rf"\rlap{{{_escape(figure.symbols)}}}" if figure.symbols else "")
+    return value + _escape(figure.deviation) + (rf"\rlap{{{_escape(figure.symbols)}}}" if figure.symbols else "")
 
 
 def _line(cells: Sequence[str], space: str = "") -> str:
@@ -78,7 +78,7 @@ def latex(wide_table: WideTable, caption: str | None = None, label: str | None =
     body = [
         _line([""] * names + [rf"\multicolumn{{{width}}}{{c}}{{{column}}}" for column in board.columns]),
         " ".join(rules),
-        _line([*wide_table.headings, *(METRICS[metric] for _, metric in wide_table.keys)]),
+        _line([*wide_table.headings, *(metric_name(metric) for _, metric in wide_table.keys)]),
         r"\midrule",
     ]
     for row in wide_table.rows:

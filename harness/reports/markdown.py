@@ -8,7 +8,7 @@ from harness.reports import gaps
 from harness.reports.by_language import by_language
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import ScoreCell, WideTable
-from harness.runs.leaderboard import METRICS
+from harness.runs.leaderboard import metric_name
 
 
 def _escape(text: str) -> str:
@@ -19,7 +19,7 @@ def _figure(figure: ScoreCell | None) -> str:
     if figure is None:
         return "–"
     value = f"**{figure.value:.2f}**" if figure.best else f"{figure.value:.2f}"
-    return f"{value}{figure.symbols} {figure.interval}".strip()
+    return f"{value}{figure.deviation}{figure.symbols} {figure.interval}".strip()
 
 
 def _table(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -41,7 +41,7 @@ def markdown(wide_table: WideTable, caption: str | None = None) -> str:
         names = row.names if row.line else (f"{row.names[0]} (published)", *[""] * (len(wide_table.axes) - 1))
         rows.append([*map(_escape, names), *(_figure(row.figures.get(key)) for key in wide_table.keys)])
     blocks = [
-        _table(wide_table.headings, [f"{column} {METRICS[metric]}" for column, metric in wide_table.keys], rows),
+        _table(wide_table.headings, [f"{column} {metric_name(metric)}" for column, metric in wide_table.keys], rows),
         _escape(f"{caption or ''} {wide_table.caption}"),
         "\n".join(f"- {_escape(line)}" for line in wide_table.footnotes.problems + wide_table.footnotes.notes),
     ]

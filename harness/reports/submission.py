@@ -20,6 +20,8 @@ def write_submission(board: Leaderboard, out: Path) -> None:
     if len(chosen) > 1:
         raise BadInput(listing("a submission is one row; choose it with --row:", [f"'{cell}'" for cell in chosen]))
     outcomes = [outcome for outcome in board.shown if outcome.cell == chosen[0]]
+    if any(outcome.seeds for outcome in outcomes):
+        raise BadInput(f"a submission is one seed; choose it with --row, such as '{outcomes[0].seeds[0].cell}'")
     if out.suffix in (".csv", ".txt"):
         if len(outcomes) > 1:
             raise BadInput(f"{out} can hold one language; choose it with -l, or write a .zip")

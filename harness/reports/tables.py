@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.reports.footnotes import daggered
 from harness.reports.wide_table import WideTable
-from harness.runs.leaderboard import METRICS, Comparison
+from harness.runs.leaderboard import Comparison, metric_name
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,6 @@ def gains(wide_table: WideTable) -> TextTable:
             line, entry = tested.get(cell, (None, None))
             cells = [text for m in board.metrics for text in gain_cells(entry.comparisons.get(m) if entry else None)]
             rows.append([column, daggered(wide_table.label(cell), line and line.untouched), *cells])
-    headings = [heading for m in board.metrics for heading in (f"{METRICS[m]} gain [95%]", "raw p", "Holm p")]
+    headings = [heading for m in board.metrics for heading in (f"{metric_name(m)} gain [95%]", "raw p", "Holm p")]
     caption = f"Gains in points over {wide_table.reference}, on {wide_table.title}. {wide_table.TEST}"
     return TextTable(["Language", "Row"], headings, rows, " ".join([caption, *wide_table.footnotes.cautions]))

@@ -13,7 +13,7 @@ from harness.reports import gaps, published, tables
 from harness.reports.by_language import by_language
 from harness.reports.footnotes import daggered
 from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable
-from harness.runs.leaderboard import METRICS, Leaderboard, Line
+from harness.runs.leaderboard import Leaderboard, Line, metric_name
 from harness.runs.results import NO_VALUE, Cell
 
 _NARROWEST_LABEL = 10
@@ -41,7 +41,7 @@ def print_leaderboard(console: Console, wide_table: WideTable) -> None:
         widths = {x: sum(1 + max(map(len, texts[x, metric])) for metric in board.metrics) for x in board.columns}
         for columns in _fitting(widths, console.width - max(_NARROWEST_LABEL, len(wide_table.headings[0]))):
             keys = [key for key in wide_table.keys if key[0] in columns]
-            headings = [(column if metric == board.metrics[0] else "", METRICS[metric]) for column, metric in keys]
+            headings = [(column if metric == board.metrics[0] else "", metric_name(metric)) for column, metric in keys]
             records = [_record(wide_table, row, [texts[key][n] for key in keys]) for n, row in enumerate(rows)]
             _print_aligned(console, wide_table.headings[0], headings, records, gap=1)
     for text in filter(None, [f"* {wide_table.best}" if wide_table.best else "", wide_table.common, wide_table.tests]):
@@ -113,7 +113,8 @@ def _figure(figure: ScoreCell | None, digits: int = 6) -> Text:
     if figure is None:
         return Text("–".rjust(digits), "dim")
     return Text(
-        f"{figure.value:{digits}.2f}{'*' if figure.best else ''}{figure.symbols}", "bold" if figure.best else ""
+        f"{figure.value:{digits}.2f}{figure.deviation}{'*' if figure.best else ''}{figure.symbols}",
+        "bold" if figure.best else "",
     )
 
 
@@ -136,7 +137,7 @@ def _print_intervals(console: Console, wide_table: WideTable, column: str) -> No
             texts = [daggered(f"{one.value:6.2f} {one.interval}", one.touched) if one else "     –" for one in figures]
             records.append(_record(wide_table, row, list(map(Text, texts))))
     if records:
-        _print_aligned(console, column, [("", f"{METRICS[metric]:>6} [95%]") for metric in board.metrics], records)
+        _print_aligned(console, column, [("", f"{metric_name(metric):>6} [95%]") for metric in board.metrics], records)
 
 
 def print_table(console: Console, table: tables.TextTable) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from harness.reports.footnotes import Footnotes, daggered
 from harness.reports.published import published
-from harness.runs.leaderboard import AVERAGE, COMMON, METRICS, Leaderboard, Line
+from harness.runs.leaderboard import AVERAGE, COMMON, Leaderboard, Line, metric_name
 from harness.runs.results import AXES, NO_VALUE
 
 UNTOUCHED = "untouched items"
@@ -22,6 +22,8 @@ class ScoreCell:
     verdict: int | None = None
     """None where it was not tested."""
     touched: bool = False
+    deviation: str = ""
+    """Over training seeds, as in ±0.4."""
 
     @property
     def symbols(self) -> str:
@@ -75,7 +77,8 @@ class WideTable:
                 verdict = entry.comparisons[metric].verdict if metric in entry.comparisons else None
                 interval = f"[{score.low:.1f}, {score.high:.1f}]"
                 is_best = line in best[column, metric]
-                figures[column, metric] = ScoreCell(score.value, interval, is_best, verdict, entry.touched)
+                deviation = f"±{entry.deviations[metric]:.1f}" if entry.deviations else ""
+                figures[column, metric] = ScoreCell(score.value, interval, is_best, verdict, entry.touched, deviation)
         names = [getattr(line.cell, axis) for axis in self.axes]
         if line.cell.translator == NO_VALUE:
             names = [str(line.cell), *[""] * (len(names) - 1)]
@@ -111,7 +114,9 @@ class WideTable:
 
     @property
     def caption(self) -> str:
-        return f"{' and '.join(METRICS[metric] for metric in self.board.metrics)} (%) on {self.title}. {self.legend}"
+        return (
+            f"{' and '.join(metric_name(metric) for metric in self.board.metrics)} (%) on {self.title}. {self.legend}"
+        )
 
     @property
     def legend(self) -> str:

@@ -14,6 +14,7 @@ from harness.names.grammar import Aliases, Part
 from harness.names.methods import Methods
 from harness.names.paths import paths_in
 from harness.names.registry import Values, named
+from harness.names.seeds import with_seeds
 from harness.names.translators import Translators
 from harness.runner.external_scores import ExternalScores
 from harness.runner.grid import Axes, Grid
@@ -67,6 +68,7 @@ class Experiment:
         if benchmark is None and self.data == "babel":
             # Its names are checked before it is fetched, and it will have references.
             translators = translators.knowing({"reference": (Part("native"),)})
-        axes = Axes(translators, Encoders(self.names), Methods(self.names, {"scores": scores}), self.trust)
-        chosen = self.translators or defaults, self.encoders or DEFAULT_ENCODER, self.methods or "plain"
-        return axes.grid(*chosen, optional=() if self.translators else defaults)
+        encoders, names = with_seeds(self.encoders or DEFAULT_ENCODER, self.names)
+        methods, names = with_seeds(self.methods or "plain", names)
+        axes = Axes(translators, Encoders(names), Methods(names, {"scores": scores}), self.trust)
+        return axes.grid(self.translators or defaults, encoders, methods, optional=() if self.translators else defaults)

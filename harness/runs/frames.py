@@ -9,7 +9,7 @@ from harness.common.errors import BadInput
 from harness.runs import folder as run_folder
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.merging import merged
-from harness.runs.records import SCORES, records
+from harness.runs.records import records, score_columns
 from harness.runs.results import AXES, Cell, Run
 
 _KEY = "run"
@@ -30,7 +30,7 @@ class _Carrier(str):
 def as_frame(board: Leaderboard, tests: bool) -> pd.DataFrame:
     """The long form, which `report` can take back."""
     frame = pd.DataFrame(records(board, tests=tests))
-    frame = frame.astype({column: float for column in SCORES if column in frame})
+    frame = frame.astype(dict.fromkeys(score_columns(board.metrics), float))
     frame.attrs[_KEY] = carrier = _Carrier(f"{board.run.about.created} {id(board.run):x}")
     carrier.run = board.run
     return frame

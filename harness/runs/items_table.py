@@ -27,7 +27,7 @@ _SCHEMA = pa.schema(
     | {"item": pa.int32(), "target": _TEXT, "phrase": _TEXT, "reference": _TEXT, "candidates": _TEXTS, "gold": _TEXT}
     | {"readings": pa.list_(pa.struct(_READING)), "scores": pa.list_(pa.float32())}
     | {"ranking": _TEXTS, "rank": pa.int32(), "seen": pa.bool_(), "evidence": pa.list_(pa.struct(_EVIDENCE))}
-    | {"replies": pa.list_(pa.struct(_REPLY)), "tied": pa.bool_()}
+    | {"replies": pa.list_(pa.struct(_REPLY)), "tied": pa.bool_(), "gold_sense": _TEXT, "tags": _TEXTS}
 )
 
 
@@ -68,11 +68,13 @@ def _item_columns(data: LanguageData) -> dict[str, Any]:
         reference=data.references or [None] * len(data.items),
         candidates=[item.candidates for item in data.items],
         gold=[item.gold for item in data.items],
+        gold_sense=[item.sense for item in data.items],
+        tags=[item.tags for item in data.items],
     )
 
 
 class ItemRows:
-    """One cell's rows in one language. Format 1 has no senses and no evidence, and format 2 no replies."""
+    """One cell's rows in one language. Format 1 has no senses and no evidence, and format 2 no replies or tags."""
 
     def __init__(self, table: Any) -> None:
         self._table = table
@@ -83,9 +85,10 @@ class ItemRows:
 
     def items(self, language: str) -> list[Item]:
         columns = map(self.column, ("phrase", "target", "candidates", "gold"))
+        further = (self.column(name) or [None] * self.size for name in ("gold_sense", "tags"))
         return [
-            Item(Phrase(phrase, language, target), tuple(candidates), gold)
-            for phrase, target, candidates, gold in zip(*columns, strict=True)
+            Item(Phrase(phrase, language, target), tuple(candidates), gold, sense=sense, tags=tuple(tags or ()))
+            for phrase, target, candidates, gold, sense, tags in zip(*columns, *further, strict=True)
         ]
 
     def rankings(self) -> list[tuple[str, ...]]:

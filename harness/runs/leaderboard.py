@@ -16,8 +16,14 @@ AVERAGE = "avg"
 COMMON = "common"
 """The mean of the languages that every row covers."""
 MANY_LANGUAGES = 7
-METRICS = {"hit1": "HIT@1", "mrr": "MRR"}
+METRICS = ("hit1", "mrr")
+"""The usual ones. `hit3` and the like may be asked for."""
 _NOT_RUN = Status(Kind.NOT_RUN)
+
+
+def metric_name(metric: str) -> str:
+    """As a heading: HIT@1 or MRR."""
+    return metric.upper().replace("HIT", "HIT@")
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,8 @@ class Entry:
     copies: int = 0
     scores: dict[str, Estimate] = field(default_factory=dict)
     """By metric, in percent."""
+    deviations: dict[str, float] = field(default_factory=dict)
+    """By metric, the standard deviation over training seeds."""
     comparisons: dict[str, Comparison] = field(default_factory=dict)
 
     @property
@@ -65,19 +73,25 @@ class Entry:
 
 @dataclass(frozen=True)
 class ItemScores:
-    """One row's HIT@1 and reciprocal rank on each item."""
+    """One row's score on each item."""
 
     values: Mapping[str, stats.Values]
     """By metric."""
     untouched: NDArray[np.bool_]
+    by_seed: Sequence["ItemScores"] = ()
+    """Where `values` are the means over training seeds."""
 
     @classmethod
-    def of(cls, outcomes: Sequence[Outcome]) -> "ItemScores":
+    def of(cls, outcomes: Sequence[Outcome], metrics: Sequence[str] = METRICS) -> "ItemScores":
+        untouched = ~np.concatenate([np.logical_or(o.seen, o.copies) for o in outcomes])
+        if outcomes[0].seeds:
+            by_seed = [cls.of(each, metrics) for each in zip(*(one.seeds for one in outcomes), strict=True)]
+            means = {metric: np.mean([one.values[metric] for one in by_seed], axis=0) for metric in by_seed[0].values}
+            return cls(means, untouched, by_seed)
         ranks = np.array([rank or np.inf for outcome in outcomes for rank in outcome.ranks], float)
-        values = {"hit1": (ranks == 1).astype(float)}
-        if all(outcome.ranks_all for outcome in outcomes):
-            values["mrr"] = 1 / ranks
-        return cls(values, ~np.concatenate([np.logical_or(o.seen, o.copies) for o in outcomes]))
+        # First choices alone say nothing of the lower ranks.
+        known = metrics if all(outcome.ranks_all for outcome in outcomes) else {"hit1"} & set(metrics)
+        return cls({m: 1 / ranks if m == "mrr" else (ranks <= int(m[3:])).astype(float) for m in known}, untouched)
 
 
 @dataclass(frozen=True)
@@ -88,16 +102,19 @@ class Layout:
     natives: Mapping[Cell, Cell]
     references: Mapping[Cell, Cell]
     against: str | None = None
-    metrics: Sequence[str] = tuple(METRICS)
+    metrics: Sequence[str] = METRICS
+    choice: str = ""
+    """How the rows' options were chosen on another run."""
 
 
 class Leaderboard:
     """Every row's entry in each language and in their mean."""
 
     def __init__(self, run: Run, layout: Layout | None = None) -> None:
-        layout = layout or Layout(run.cells, run.natives, run.natives)
+        layout = layout or Layout(run.cells, run.natives, run.usual_references)
         self.run, self.against, self.natives = run, layout.against, layout.natives
         self.languages, self.cells, self.metrics = list(run.data), list(layout.cells), layout.metrics
+        self.choice = layout.choice
         self.outcomes = {(outcome.cell, outcome.language): outcome for outcome in run.outcomes}
         self.bounds = {outcome.cell for outcome in run.outcomes if outcome.bound}
         self.references = {
@@ -159,24 +176,24 @@ class Leaderboard:
             if entry.status in (OK, NO_GOLD):
                 entry.signature = self._signature(outcomes, column in self.means)
             if entry.status == OK and not line.untouched:
-                scored[line.cell] = ItemScores.of(outcomes)
+                scored[line.cell] = ItemScores.of(outcomes, self.metrics)
                 entry.seen, entry.copies = sum(sum(o.seen) for o in outcomes), sum(sum(o.copies) for o in outcomes)
         if not scored:
             return
         for hidden in set(self.references.values()) - set(self.cells):
             outcomes = [self.outcomes[hidden, x] for x in languages if (hidden, x) in self.outcomes]
             if [outcome.status for outcome in outcomes] == [OK] * len(languages):
-                scored[hidden] = ItemScores.of(outcomes)
+                scored[hidden] = ItemScores.of(outcomes, self.metrics)
         design = Design.of([self.run.data[language].items for language in languages])
         for line in (line for line in self.lines if line.cell in scored):
             entry, items = self.entries[line, column], scored[line.cell]
             keep = items.untouched if line.untouched else None
             entry.n = size if keep is None else int(keep.sum())
             if keep is None or _covers(design, keep):
-                entry.scores = {
-                    m: design.interval(values, keep).percent()
-                    for m, values in items.values.items()
-                    if m in self.metrics
+                entry.scores = {m: design.interval(values, keep).percent() for m, values in items.values.items()}
+                entry.deviations = {
+                    m: 100 * float(np.std([design.weights(keep) @ one.values[m] for one in items.by_seed], ddof=1))
+                    for m in (items.values if items.by_seed else ())
                 }
             else:
                 entry.status = Status(Kind.NO_UNTOUCHED)

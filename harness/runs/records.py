@@ -4,33 +4,57 @@ from collections.abc import Sequence
 
 from harness.benchmarks.readers.tabular import format_rows
 from harness.compute.ledger import total
-from harness.runs.leaderboard import AVERAGE, METRICS, Entry, Leaderboard, Line
+from harness.runs.leaderboard import AVERAGE, Entry, Leaderboard, Line
 from harness.runs.results import AXES, Outcome
 
 Record = dict[str, object]
-SCORES = ("hit1", "mrr", "hit1_low", "hit1_high", "mrr_low", "mrr_high")
-_TESTS = ["hit1_gain", "hit1_p", "mrr_gain", "mrr_p"]
-_TESTS += ["hit1_gain_low", "hit1_gain_high", "hit1_p_raw", "mrr_gain_low", "mrr_gain_high", "mrr_p_raw"]
+_TIMED_COLUMNS = ("seconds", "weights_gb", "hardware")
+
+
+def score_columns(metrics: Sequence[str]) -> list[str]:
+    """The scores, and then the ends of their intervals."""
+    return [*metrics, *(f"{metric}_{end}" for metric in metrics for end in ("low", "high"))]
 
 
 def records(board: Leaderboard, *, tests: bool = False) -> list[Record]:
     """A row per cell and language. The `untouched_` columns exist only where some cell has touched items."""
     any_touched = any(line.untouched for line in board.lines)
     any_replies = any(any(outcome.replies) for outcome in board.shown)
+    any_seeds = any(outcome.seeds for outcome in board.shown)
+    any_costs = any(outcome.cost.hardware for outcome in board.shown)
     rows = []
     for cell in board.cells:
         for column in (*board.languages, *(board.means if board.has_many_languages else [AVERAGE])):
             entry = board.entries[Line(cell), column]
             untouched = board.entries[Line(cell, untouched=True), column] if entry.touched else entry
             row: Record = {**dict(zip(AXES, cell.names, strict=True)), "language": column, "n": entry.n}
-            row |= _scores(entry) | {"status": str(entry.status), "signature": entry.signature}
+            row |= _scores(entry, board.metrics) | {"status": str(entry.status), "signature": entry.signature}
             if any_touched:
-                row |= {f"untouched_{name}": value for name, value in ({"n": untouched.n} | _scores(untouched)).items()}
+                row |= {
+                    f"untouched_{name}": value
+                    for name, value in ({"n": untouched.n} | _scores(untouched, board.metrics)).items()
+                }
             if any_replies:
                 row |= _chat_counts(board.outcomes_in(cell, column))
-            rows.append(row | _tests(untouched) if tests else row)
-    dropped = tuple(f"{start}{m}" for m in METRICS if m not in board.metrics for start in ("", "untouched_"))
-    return [{name: value for name, value in row.items() if not name.startswith(dropped)} for row in rows]
+            if tests:
+                row |= _tests(untouched, board.metrics)
+            if any_seeds:
+                row |= {"seeds": len(board.outcomes_in(cell, column)[0].seeds) or None}
+                row |= {f"{metric}_sd": entry.deviations.get(metric) for metric in board.metrics}
+            if tests and any_costs:
+                # Languages share pictures, so their costs do not add up.
+                cost = cost_record(board.outcomes_in(cell, column)[0])
+                row |= {name: None if column in board.means else cost[name] for name in _TIMED_COLUMNS}
+            rows.append(row)
+    return rows
+
+
+def cost_record(outcome: Outcome) -> Record:
+    """None is not known."""
+    cost = outcome.cost
+    gigabytes = None if cost.weights_bytes is None else cost.weights_bytes / 1e9
+    record: Record = {"seconds": cost.seconds, "weights_gb": gigabytes, "hardware": "; ".join(cost.hardware)}
+    return record | {"calls": cost.calls, "tokens_in": cost.tokens_in, "tokens_out": cost.tokens_out}
 
 
 def as_csv(rows: Sequence[Record]) -> str:
@@ -40,8 +64,8 @@ def as_csv(rows: Sequence[Record]) -> str:
     return format_rows([header, *([round(v, 6) + 0.0 if isinstance(v, float) else v for v in row] for row in values)])
 
 
-def _scores(entry: Entry) -> Record:
-    record: Record = dict.fromkeys(SCORES)
+def _scores(entry: Entry, metrics: Sequence[str]) -> Record:
+    record: Record = dict.fromkeys(score_columns(metrics))
     for metric, score in entry.scores.items():
         record |= {metric: score.value, f"{metric}_low": score.low, f"{metric}_high": score.high}
     return record
@@ -60,8 +84,9 @@ def _chat_counts(outcomes: Sequence[Outcome]) -> Record:
     return counts if all(outcome.rankings for outcome in outcomes) else dict.fromkeys(counts)
 
 
-def _tests(entry: Entry) -> Record:
-    record: Record = dict.fromkeys(["against", *_TESTS])
+def _tests(entry: Entry, metrics: Sequence[str]) -> Record:
+    groups = (("gain", "p"), ("gain_low", "gain_high", "p_raw"))
+    record: Record = dict.fromkeys(["against", *(f"{m}_{part}" for parts in groups for m in metrics for part in parts)])
     for metric, test in entry.comparisons.items():
         gain = test.gain
         parts = {"gain": gain.value, "gain_low": gain.low, "gain_high": gain.high, "p": test.p, "p_raw": test.raw_p}

@@ -127,6 +127,8 @@ class Outcome:
     tied: Sequence[bool] = ()
     """Whether a chat model's judgements tied, so that something else chose the first picture."""
     cost: Cost = field(default_factory=Cost)
+    seeds: Sequence["Outcome"] = ()
+    """In a table, the training seeds that this row is the mean of. Its own rankings are then only the first's."""
     system: SignatureParts = SignatureParts()
     notes: Sequence[str] = ()
     native: bool = False
@@ -223,3 +225,10 @@ class Run:
         return {
             cell: by_rest[cell.names[1:]] for cell in self.cells if cell not in keeping and cell.names[1:] in by_rest
         }
+
+    @cached_property
+    def usual_references(self) -> dict[Cell, Cell]:
+        """What each row is tested against: its native row or, in a grid with one translator, the first row."""
+        if len({cell.translator for cell in self.cells} - {NO_VALUE}) == 1:
+            return dict.fromkeys(self.cells[1:], self.cells[0])
+        return self.natives

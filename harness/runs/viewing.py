@@ -1,5 +1,6 @@
 """The table that a paper needs: chosen rows and languages, fused rows, and other names."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,9 +8,11 @@ from itertools import combinations, product
 
 from harness.benchmarks.loading import select
 from harness.common.errors import BadInput, unknown
+from harness.runs.choosing import Choice, chosen_on
 from harness.runs.fusion import fused
 from harness.runs.leaderboard import METRICS, Layout, Leaderboard
 from harness.runs.results import AXES, NO_VALUE, Cell, Run
+from harness.runs.seeds import seeds_as_one, without_seed
 
 _AXIS_SETS = [axes for count in (3, 2, 1) for axes in combinations(AXES, count)]
 
@@ -26,18 +29,33 @@ class View:
     metrics: Sequence[str] = ()
     fuse: str | None = None
     fuse_rows: Sequence[str] = ()
+    choose_on: Run | None = None
+    each_seed: bool = False
+    """Whether training seeds stay rows of their own. They also do where a row is fused, or a seed is named."""
 
     def board(self, run: Run, cells: Sequence[Cell] = ()) -> Leaderboard:
-        run = run.in_languages(select(self.languages).languages)
+        run, dev = run.in_languages(select(self.languages).languages), self.choose_on
+        named = [*self.rows, *self.rename, self.against or ""]
+        all_seeds_stay = not cells or {without_seed(cell) for cell in set(run.cells) - set(cells)}.isdisjoint(
+            map(without_seed, cells)
+        )
+        if all_seeds_stay and not (self.each_seed or self.fuse or any("/seed-" in name for name in named)):
+            run, dev = seeds_as_one(run), dev and seeds_as_one(dev)
+            cells = list(dict.fromkeys(cell if cell in run.cells else without_seed(cell) for cell in cells))
         rows = RowFinder(run.cells)
         shown = rows.chosen(self.rows) if self.rows or not cells else list(cells)
+        choice = chosen_on(dev, run, shown) if dev else Choice(shown, "")
+        if dev:
+            inputs = [*run.about.inputs, *dev.about.inputs, dev.about.data.path]
+            run = replace(run, about=run.about.model_copy(update={"inputs": inputs}))
+        shown, usual_references = choice.cells, run.usual_references
         if self.fuse:
             added = fused(run, rows.chosen(self.fuse_rows) if self.fuse_rows else shown, self.fuse)
             run = replace(run, outcomes=[*run.outcomes, *added])
             rows, shown = RowFinder(run.cells), [*shown, *dict.fromkeys(outcome.cell for outcome in added)]
         elif self.fuse_rows:
             raise BadInput("--fuse-row needs --fuse z or --fuse rrf")
-        references = run.natives if self.against is None else rows.references(self.against)
+        references = usual_references if self.against is None else rows.references(self.against)
         renames = self.rename if isinstance(self.rename, Mapping) else dict(map(rows.split_rename, self.rename))
         new = rows.renamed(renames, shown)
         return Leaderboard(
@@ -48,14 +66,15 @@ class View:
                 {new[cell]: new[other] for cell, other in references.items()},
                 renames.get(self.against or "native", self.against),
                 _metrics(self.metrics),
+                choice.sentence,
             ),
         )
 
 
 def _metrics(given: Sequence[str]) -> list[str]:
     names = [name.strip().lower().replace("@", "") for entry in given for name in entry.split(",")]
-    if odd := [name for name in names if name not in METRICS]:
-        raise unknown("metric", odd[0], METRICS)
+    if odd := [name for name in names if not re.fullmatch(r"mrr|hit[1-9]\d{0,2}", name)]:
+        raise unknown("metric", odd[0], [*METRICS, "hit3", "hit5"])
     return list(dict.fromkeys(names or METRICS))
 
 

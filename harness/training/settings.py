@@ -1,5 +1,6 @@
 """What a training run can be told."""
 
+import json
 from abc import ABC, abstractmethod
 from pathlib import Path
 from pkgutil import resolve_name
@@ -7,8 +8,11 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from harness.common.console import say
 from harness.common.errors import BadInput, unknown
-from harness.models.checkpoint import Checkpoint
+from harness.common.files import check_writable, is_occupied, write_text
+from harness.common.text import digest
+from harness.models.checkpoint import FILE, SEEDS_FILE, Checkpoint, seed_folder, seed_folders
 from harness.runner.config import Shared, validated
 from harness.training.recipes import RECIPES
 
@@ -44,6 +48,12 @@ class TrainConfig(_Common):
     negatives: Literal["all", "golds"] = "all"
 
 
+class TrainFile(TrainConfig):
+    """A config file may name several seeds."""
+
+    seed: int | str | list[int] = 0  # type: ignore[assignment]
+
+
 class Recipe(ABC):
     """One thing that `train` can make."""
 
@@ -57,8 +67,8 @@ class Recipe(ABC):
     def train(self, out: Path) -> Checkpoint: ...
 
 
-def run_training(values: dict[str, Any]) -> Checkpoint:
-    """Checks the settings against their recipe, and trains."""
+def run_training(values: dict[str, Any]) -> dict[int, Checkpoint]:
+    """Checks the settings against their recipe, and trains a checkpoint for each seed."""
     for key, flag in (("recipe", f"a recipe ({', '.join(RECIPES)})"), ("data", "--data"), ("out", "--out")):
         if values.get(key) is None:
             raise BadInput(f"train needs {flag}")
@@ -69,7 +79,36 @@ def run_training(values: dict[str, Any]) -> Checkpoint:
     own = TrainConfig.model_fields.keys() - _Common.model_fields.keys()
     if foreign := sorted(own & values.keys() - recipe.defaults.keys()):
         raise BadInput(f"the recipe {values['recipe']} has no setting '{foreign[0]}'")
-    return recipe(validated(TrainConfig, recipe.defaults | values, "train")).train(Path(values["out"]))
+    given, out = values.get("seed", 0), Path(values["out"])
+    seeds = given if isinstance(given, list | tuple | range) else str(given).split("|")
+    each = [validated(TrainConfig, recipe.defaults | values | {"seed": seed}, "train") for seed in seeds]
+    if not each or len({settings.seed for settings in each}) < len(each):
+        raise BadInput("--seed takes a number, or several different ones, as in '0|1|2'")
+    if len(each) == 1:
+        return {each[0].seed: recipe(each[0]).train(out)}
+    return _train_seeds(recipe, each, out)
+
+
+def _train_seeds(recipe: type[Recipe], each: list[TrainConfig], out: Path) -> dict[int, Checkpoint]:
+    """Run again, it goes on with the first that is not finished."""
+    folders = {settings.seed: seed_folder(out, settings.seed) for settings in each}
+    check_writable(out)
+    if is_occupied(out) and seed_folders(out) != list(folders.values()):
+        raise BadInput(f"{out} is not empty, and holds no training run with these seeds; choose another --out")
+    # Finished seeds are not trained again, so nothing else would notice other settings.
+    settings = each[0].model_dump(exclude={"seed", "out", "cache", "device"})
+    record = {"seeds": list(folders), "settings": digest(str(settings))}
+    finished = {seed: Checkpoint.read(one) for seed, one in folders.items() if _is_finished(one)}
+    if finished and (len(finished) == len(each) or json.loads((out / SEEDS_FILE).read_bytes()) != record):
+        raise BadInput(f"{out} already holds a finished training run; choose another --out")
+    write_text(out / SEEDS_FILE, json.dumps(record))
+    trained = {one.seed: finished.get(one.seed) or recipe(one).train(folders[one.seed]) for one in each}
+    say(f"Use all {len(each)} seeds as {recipe.use}:{out}")
+    return trained
+
+
+def _is_finished(folder: Path) -> bool:
+    return (folder / FILE).is_file() and Checkpoint.read(folder).finished
 
 
 def _with_encoders(values: dict[str, Any], several: bool) -> dict[str, Any]:

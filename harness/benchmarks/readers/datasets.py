@@ -13,6 +13,7 @@ import datasets
 
 from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, Selection, check_candidates, checked_phrase
 from harness.benchmarks.inventory import locate
+from harness.benchmarks.readers.fields import with_fields
 from harness.benchmarks.readers.gold import with_gold
 from harness.benchmarks.selecting import chosen
 from harness.common.errors import BadInput, explained, unknown
@@ -21,6 +22,7 @@ from harness.common.text import language_code, visible
 from harness.compute.store.shards import folder_name, label_folder
 from translators import ENGLISH
 
+_COLUMNS = ("language", "target", "phrase", "candidates", "gold", "pictures")
 _RAW_PICTURES = datasets.List(datasets.Image(decode=False))
 
 
@@ -109,7 +111,8 @@ def _rows(table: Any, name: str, follow_paths: bool) -> Iterator[tuple[Item, obj
             raise BadInput(f"{place}: {len(candidates)} candidates and {len(pictures)} pictures")
         language, text = language_code(row.get("language", ENGLISH) or ""), str(row["phrase"] or "")
         phrase = checked_phrase(place, text, language, row.get("target"))
-        yield Item(phrase, candidates, place=place, written=text), row.get("gold"), pictures
+        item = Item(phrase, candidates, place=place, written=text)
+        yield with_fields(item, row, _COLUMNS), row.get("gold"), pictures
 
 
 def _unpack(rows: Iterator[tuple[Item, object, list[bytes]]], name: str, folder: Path) -> None:

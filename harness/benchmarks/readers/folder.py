@@ -18,6 +18,7 @@ from harness.benchmarks.benchmark import (
     checked_phrase,
 )
 from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.senses import with_senses
 from harness.benchmarks.readers.tabular import Row
 from harness.benchmarks.selecting import chosen
 from harness.common.errors import BadInput, unknown
@@ -92,7 +93,7 @@ def read_folder(folder: Path, split: str | None, selection: Selection, usual_spl
         needed = selection.half or not selection.languages or language in selection.languages
         with nullcontext() if needed else suppress(BadInput):
             sets[language] = _read_language(files, language, split)
-    sets = chosen(sets, selection, folder)
+    sets = chosen(with_senses(sets, folder), selection, folder)
     references = folder / "translations" / "reference"
     home = folder.resolve()
     return Benchmark(home.name, str(home), split, sets, selection, references if references.is_dir() else None)

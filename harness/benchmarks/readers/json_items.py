@@ -16,8 +16,10 @@ from harness.benchmarks.benchmark import (
     checked_phrase,
 )
 from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.fields import with_fields
 from harness.benchmarks.readers.folder import picture_folder, split_of_file
 from harness.benchmarks.readers.gold import with_gold
+from harness.benchmarks.readers.senses import with_senses
 from harness.benchmarks.selecting import chosen
 from harness.common.console import say
 from harness.common.errors import BadInput
@@ -63,13 +65,21 @@ def read_json(path: Path, asked_split: str | None, selection: Selection, usual_s
         check_candidates(place, candidates)
         language = language_code(str(given["language"] or usual))
         phrase = checked_phrase(place, given["phrase"], language, str(given["target"] or ""))
-        items[language].append(Item(phrase, candidates, place=place, written=given["phrase"]))
+        item = Item(phrase, candidates, place=place, written=given["phrase"])
+        items[language].append(with_fields(item, record, _keys_read(record)))
         golds[language].append(given["gold"])
     if all(record.keys().isdisjoint({"phrase", "query"}) for record in records.values()):
         check_context_is_the_phrase(path, [item.phrase for own in items.values() for item in own])
     pictures = picture_folder(path.parent, split)
     sets = {x: LanguageSet(x, with_gold(items[x], golds[x]), pictures) for x in items}
-    return Benchmark(path.stem, str(path.resolve()), split, chosen(sets, selection, path), selection)
+    return Benchmark(
+        path.stem, str(path.resolve()), split, chosen(with_senses(sets, path.parent), selection, path), selection
+    )
+
+
+def _keys_read(record: dict[str, Any]) -> list[str]:
+    """Of two keys for one thing, such as `gold` and `label`, the second is a further field."""
+    return [next((key for key in keys if record.get(key) is not None), "") for keys in _KEYS.values()]
 
 
 def _records(path: Path) -> dict[str, dict[str, Any]]:

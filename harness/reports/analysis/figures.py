@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from harness.common.errors import BadInput
+from harness.reports.analysis.scatter import write_cost_figure, write_quality_figure
 from harness.reports.analysis.summaries import Analysis
 from harness.reports.footnotes import daggered
 from harness.reports.plotting import figure, language_style, wrapped
@@ -22,10 +23,19 @@ _CHARTS = {
 
 def write_figures(analysis: Analysis, names: Sequence[str], folder: Path) -> list[Path]:
     """A PDF and a PNG for each of these tables that has a figure."""
-    if analysis.items.row.nunique() > _MOST_ROWS:
+    by_row = [name for name in names if name in (*_CHARTS, "margins")]
+    if by_row and analysis.items.row.nunique() > _MOST_ROWS:
         raise BadInput(f"figures are for up to {_MOST_ROWS} rows; choose them with --row")
     touched, written = set(analysis.items.row[analysis.items.touched != ""]), []
-    for name in (name for name in names if name in (*_CHARTS, "margins")):
+    for name, across, write in (("translation", "chrf", write_quality_figure), ("cost", "seconds", write_cost_figure)):
+        if name in names and (table := analysis.table(name))[across].notna().any():
+            written += [folder / f"{name}.pdf", folder / f"{name}.png"]
+            marks = ["†" * (row in touched) for row in table.row]
+            write(
+                table.assign(**{label: table[label] + marks for label in {"row", "translator"} & set(table)}),
+                written[-2:],
+            )
+    for name in by_row:
         panels = [(str(row), own) for row, own in analysis.table(name).groupby("row", sort=False)]
         if not panels:
             continue
@@ -46,7 +56,9 @@ def write_figures(analysis: Analysis, names: Sequence[str], folder: Path) -> lis
             }
             drawing.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=4, frameon=False)
     if not written:
-        raise BadInput("there is nothing to draw; slices, errors, agreement and margins have figures")
+        raise BadInput(
+            "there is nothing to draw; slices, errors, agreement, margins, translation and cost have figures"
+        )
     return written
 
 

@@ -16,6 +16,7 @@ from harness.compute.engine import Engine
 from harness.methods.senses.sense import content_words
 from harness.methods.senses.wordnet import WORDNET
 from harness.models.sense_lookup import FindSenses
+from harness.reports.translation_quality import TranslationQuality
 from harness.reports.wide_table import WideTable
 from harness.runs.results import Outcome
 from harness.runs.status import OK
@@ -39,7 +40,14 @@ def item_table(wide_table: WideTable, engine: Engine, tags: Path | None) -> pd.D
     if astray:
         say(f"{tags}: {counted(astray, 'row')} matched no item of this run.", "yellow")
     facts = {language: _facts(language, own, engine, tagged) for language, own in items.items()}
-    frames = [pd.DataFrame({"row": wide_table.label(o.cell), **facts[o.language], **_results(o)}) for o in outcomes]
+    chrf = {(o.system.translator, o.language): TranslationQuality(o, board.run.data[o.language]) for o in outcomes}
+    by_item = {key: quality.chrf_by_item() or np.nan for key, quality in chrf.items()}
+    frames = [
+        pd.DataFrame({"row": wide_table.label(o.cell), **facts[o.language], **_results(o)}).assign(
+            chrf=by_item[o.system.translator, o.language]
+        )
+        for o in outcomes
+    ]
     return pd.concat(frames, ignore_index=True)
 
 
@@ -47,6 +55,10 @@ def _facts(
     language: str, items: Sequence[Item], engine: Engine, tags: Mapping[tuple[str, int], list[str]]
 ) -> dict[str, Any]:
     counts, numbers = _sense_counts(language, items, engine), range(1, len(items) + 1)
+    tagged = [
+        [*tags.get((language, number), ()), *(tag.replace(SEVERAL, ", ") for tag in item.tags)]
+        for number, item in enumerate(items, 1)
+    ]
     return {
         "language": language,
         "item": numbers,
@@ -56,7 +68,7 @@ def _facts(
         "senses": [_bucket(count, {0: "0", 1: "1", 2: "2", 4: "3-4", 8: "5-8"}, "9+") for count in counts] or "",
         "dictionary": ["known" if count else "unknown" for count in counts] or "",
         "words": [_bucket(len(item.phrase.text.split()), {1: "1", 2: "2", 3: "3"}, "4+") for item in items],
-        "tags": [SEVERAL.join(tags.get((language, number), ["(none)"])) for number in numbers] if tags else "",
+        "tags": [SEVERAL.join(own or ["(none)"]) for own in tagged] if tags or any(tagged) else "",
     }
 
 

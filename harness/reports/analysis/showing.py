@@ -28,6 +28,11 @@ _CAPTIONS = {
     "margins": "Scores (%) by the margin between the first two candidates, in fifths of the items, with 95% intervals.",
     "positions": "A chat model's first choices by their position (%), beside an even share; and how often two "
     "orders of one item's pictures gave the same choice (%).",
+    "translation": "chrF and BLEU: the heaviest English reading against the reference. Sense: how often the heaviest "
+    "sense is the right one (%); among: how often any is. Way: the share of the way from native to the reference (%).",
+    "bands": "Scores (%) by the chrF of an item's heaviest English reading, with 95% intervals.",
+    "cost": "What a row needs with an empty store, without loading its models. * No other row beats it on both time "
+    "and HIT@1.",
     "items": "Items.",
 }
 
@@ -36,7 +41,8 @@ def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[
     """Writes one table, or the usual ones, in the format asked for."""
     output = replace(output, inputs=Inputs.of(analysis.wide_table.board.run, filter(None, [analysis.tags])))
     kind, table = output.kind(FORMATS), table or ("items" if where else None)
-    names = [table] if table else [name for name in TABLES if name != "items"]
+    on_request = ("items",) if kind == "figures" else ("bands", "cost", "items")
+    names = [table] if table else [name for name in TABLES if name not in on_request]
     if kind == "figures":
         from harness.reports.analysis.figures import write_figures
 
@@ -49,7 +55,10 @@ def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[
         tables = {name: _as_text(analysis, name, frame) for name, frame in frames.items() if table or len(frame)}
         if kind == "terminal":
             output.show(lambda console: _print(console, analysis, tables))
-        elif kind == "markdown":
+            return
+        context = " ".join([f"On {analysis.wide_table.title}.", *analysis.wide_table.footnotes.cautions])
+        tables = {name: replace(one, caption=f"{one.caption} {context}") for name, one in tables.items()}
+        if kind == "markdown":
             output.write("\n".join(markdown.plain_table(one, output.caption) for one in tables.values()))
         else:
             labels = {
@@ -64,7 +73,9 @@ def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[
 def _print(console: Console, analysis: Analysis, tables: Mapping[str, TextTable]) -> None:
     console.print(plain(analysis.wide_table.title, "bold"))
     for name, table in tables.items():
-        terminal.print_table(console, TextTable(table.names, table.figures, table.rows, _CAPTIONS[name]))
+        terminal.print_table(console, table)
+        if not table.rows:
+            console.print(plain(f"This run has nothing for the table '{name}'."))
     for caution in analysis.wide_table.footnotes.cautions:
         console.print(plain(caution))
 
@@ -104,6 +115,21 @@ _LAYOUTS: Mapping[str, tuple[list[str], Callable[[Any], list[str]]]] = {
         ["Position", "choices", "%", "even %", "orders agree"],
         lambda one: [str(one.position), str(one.choices), *map(_figure, (one.share, one.even_share, one.orders_agree))],
     ),
+    "translation": (
+        ["Row", "chrF", "BLEU", "sense", "among", "HIT@1", "way"],
+        lambda one: [
+            *map(_figure, (one.chrf, one.bleu, one.sense_accuracy, one.sense_recall, one.hit1)),
+            _figure(one.share_of_way, 0),
+        ],
+    ),
+    "bands": (["chrF", *_SCORES], lambda one: [f"{one.chrf_from} to {one.chrf_to}", *_scores(one)]),
+    "cost": (
+        ["Row", "HIT@1", "seconds", "GB", "calls", "tokens"],
+        lambda one: [
+            *(_figure(one.hit1) + ("*" if one.unbeaten else " "), _figure(one.seconds), _figure(one.weights_gb)),
+            *(str(one.calls), _figure(one.tokens_in + one.tokens_out, 0)),
+        ],
+    ),
     "items": (["Item", "rank"], lambda one: [f"{one.item} {one.phrase}", "–" if pd.isna(one.rank) else str(one.rank)]),
 }
 
@@ -112,9 +138,24 @@ def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> TextTable:
     (label, *figures), cells = _LAYOUTS[name]
     frame = frame.groupby(["row", "language"], sort=False).head(_HARDEST) if name == "words" else frame
     touched = set(analysis.items[analysis.items.touched != ""][["row", "language"]].itertuples(index=False, name=None))
-    rows = [
-        [daggered(str(one.row), (one.row, one.language) in touched), str(one.language), *cells(one)]
-        for one in frame.itertuples(index=False)
+    rows = []
+    for one in frame.itertuples(index=False):
+        names = [daggered(str(one.row), (one.row, one.language) in touched), str(one.language)]
+        rows.append([*(reversed(names) if label == "Row" else names), *cells(one)])
+    headings = ["Language", "Row"] if label == "Row" else ["Row", "Language", label]
+    return TextTable(headings, figures, rows, " ".join([_CAPTIONS[name], *_details(name, frame)]))
+
+
+def _details(name: str, frame: pd.DataFrame) -> list[str]:
+    """What a caption adds from the table itself."""
+    if name == "cost":
+        hardware = sorted({one for names in frame.hardware for one in names.split("; ")} - {""})
+        return [f"Measured on: {'; '.join(hardware)}."] if hardware else []
+    if name != "translation":
+        return []
+    found = frame.attrs["correlations"]
+    is_one_system = len({key[1:] for key in found}) == 1
+    sentences = [
+        f"chrF and HIT@1 in {key[0] if is_one_system else ', '.join(key)}: {one}." for key, one in found.items()
     ]
-    caption = " ".join([_CAPTIONS[name], f"On {analysis.wide_table.title}.", *analysis.wide_table.footnotes.cautions])
-    return TextTable(["Row", "Language", label], figures, rows, caption)
+    return sentences + [f"{one}." for one in dict.fromkeys([*frame.chrf_signature, *frame.bleu_signature]) if one]

@@ -1,5 +1,6 @@
 """The tables of an analysis, each made from the records of the items."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,12 +14,15 @@ import pandas as pd
 from harness.common.errors import BadInput, unknown
 from harness.common.text import normalise
 from harness.compute.engine import Engine
+from harness.reports.analysis import cost, translation
 from harness.reports.analysis.items import SEVERAL, SLICES, having, item_table
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.stats import Design
 
 _MOST_PAIRED_ROWS = 30
+_FEWEST_IDENTIFIERS = 10
+_BAND = 20
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,12 @@ class Analysis:
             raise unknown("table", name, TABLES)
         if where and name != "items":
             raise BadInput("--where chooses among the items; add --table items")
-        return self._chosen(where) if name == "items" else pd.DataFrame(list(_MAKERS[name](self)), columns=TABLES[name])
+        if name == "items":
+            return self._chosen(where)
+        frame = pd.DataFrame(list(_MAKERS[name](self)), columns=TABLES[name])
+        if name == "translation":
+            frame.attrs["correlations"] = translation.correlations(frame)
+        return frame
 
     @cached_property
     def _designs(self) -> dict[str, Design]:
@@ -89,8 +98,22 @@ class Analysis:
 def _slices(analysis: Analysis) -> Iterator[list[Any]]:
     for row, language, group in analysis.groups():
         for name in SLICES:
-            for value in sorted({value for text in set(group[name]) for value in text.split(SEVERAL)} - {""}):
+            values = {value for text in set(group[name]) for value in text.split(SEVERAL)} - {""}
+            for value in sorted(_without_identifiers(values, len(group)) if name == "tags" else values):
                 yield [row, language, name, value, *analysis.scores(language, group, having(group, name, value))]
+
+
+def _without_identifiers(tags: set[str], count: int) -> set[str]:
+    """A field such as `id`, with another value for every item, slices nothing."""
+    fields = Counter(tag.partition(": ")[0] for tag in tags)
+    return {tag for tag in tags if fields[tag.partition(": ")[0]] < max(count, _FEWEST_IDENTIFIERS)}
+
+
+def _bands(analysis: Analysis) -> Iterator[list[Any]]:
+    for row, language, group in analysis.groups():
+        starts = (group.chrf // _BAND * _BAND).clip(upper=100 - _BAND)
+        for start in sorted(starts.dropna().unique()):
+            yield [row, language, int(start), int(start) + _BAND, *analysis.scores(language, group, starts == start)]
 
 
 def _words(analysis: Analysis) -> Iterator[list[Any]]:
@@ -160,6 +183,9 @@ TABLES: Mapping[str, list[str]] = {
     "errors": ["row", "language", "error", "count", "errors", "share"],
     "margins": ["row", "language", "fifth", "margin_low", "margin", "margin_high", *_SCORES],
     "positions": ["row", "language", "position", "choices", "share", "even_share", "orders_agree"],
+    "translation": translation.COLUMNS,
+    "bands": ["row", "language", "chrf_from", "chrf_to", *_SCORES],
+    "cost": cost.COLUMNS,
     "items": [],
 }
 _MAKERS: Mapping[str, Callable[[Analysis], Iterator[list[Any]]]] = {
@@ -169,4 +195,7 @@ _MAKERS: Mapping[str, Callable[[Analysis], Iterator[list[Any]]]] = {
     "errors": _errors,
     "margins": _margins,
     "positions": _positions,
+    "translation": lambda analysis: translation.translation_records(analysis.wide_table),
+    "bands": _bands,
+    "cost": lambda analysis: cost.cost_records(analysis.wide_table),
 }

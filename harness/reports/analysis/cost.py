@@ -1,0 +1,33 @@
+"""What each row costs, beside what it scores."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from harness.reports.wide_table import WideTable
+from harness.runs.leaderboard import Line
+from harness.runs.records import cost_record
+from harness.runs.status import OK
+
+COLUMNS = ["row", "language", "hit1", "seconds", "weights_gb", "calls", "tokens_in", "tokens_out", "hardware"]
+COLUMNS += ["unbeaten"]
+
+
+def cost_records(wide_table: WideTable) -> Iterator[list[Any]]:
+    """A row is unbeaten if no other is at least as fast and as accurate, and better in one of the two."""
+    board = wide_table.board
+    for language in board.languages:
+        outcomes = [one for one in board.shown if one.language == language and one.status == OK and not one.bound]
+        points = {
+            one.cell: (one.cost.seconds, board.entries[Line(one.cell), language].scores["hit1"].value)
+            for one in outcomes
+        }
+        known = [(seconds, hit1) for seconds, hit1 in points.values() if seconds is not None]
+        for outcome in outcomes:
+            seconds, hit1 = point = points[outcome.cell]
+            unbeaten = seconds is not None and not any(
+                other != point and other[0] <= seconds and other[1] >= hit1 for other in known
+            )
+            record = {"row": wide_table.label(outcome.cell), "language": language, "hit1": hit1, "unbeaten": unbeaten}
+            record |= cost_record(outcome)
+            yield [math.nan if record[column] is None else record[column] for column in COLUMNS]

@@ -1,0 +1,45 @@
+"""HIT@1 against the quality of the translations, and against cost. A point is a row."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from harness.reports.analysis.translation import correlations
+from harness.reports.plotting import OKABE_ITO, figure, wrapped
+
+_MOST_PANELS = 8
+
+
+def write_quality_figure(table: pd.DataFrame, paths: Sequence[Path]) -> None:
+    """A panel for each language, encoder and method."""
+    panels = list(correlations(table).items())[:_MOST_PANELS]
+    with figure(0.2 + 2.3 * len(panels), *paths) as drawing:
+        for axes, (key, correlation) in zip(drawing.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True):
+            own = table[(table[["language", "encoder", "method"]] == key).all(axis=1)].dropna(subset="chrf")
+            _points(axes, own.chrf, own.hit1, own.translator)
+            axes.set(title=f"{wrapped(', '.join(key), 56)}\n{wrapped(str(correlation), 64)}", xlabel="chrF")
+
+
+def write_cost_figure(table: pd.DataFrame, paths: Sequence[Path]) -> None:
+    """A panel for each language. A line joins the rows that no other beats on both."""
+    panels = list(table.dropna(subset="seconds").groupby("language", sort=False))[:_MOST_PANELS]
+    with figure(0.2 + 2.3 * len(panels), *paths) as drawing:
+        for axes, (language, own) in zip(drawing.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True):
+            best = own[own.unbeaten].sort_values("seconds")
+            axes.step(best.seconds, best.hit1, "o-", where="post", color=OKABE_ITO[1], markersize=6, label="unbeaten")
+            _points(axes, own.seconds, own.hit1, own.row)
+            hardware = "; ".join(sorted({name for names in own.hardware for name in names.split("; ")}))
+            axes.set(title=wrapped(f"{language}, on {hardware}", 56), xlabel="Seconds of model work")
+            axes.legend(frameon=False, loc="best")
+
+
+def _points(axes: Any, across: "pd.Series[float]", hit1: "pd.Series[float]", names: "pd.Series[str]") -> None:
+    axes.plot(across, hit1, ".", color=OKABE_ITO[0], markersize=4)
+    middle = (across.min() + across.max()) / 2
+    for x, y, name in zip(across, hit1, names, strict=True):
+        side, shift = ("right", -4) if x > middle else ("left", 4)
+        axes.annotate(wrapped(name, 44), (x, y), (shift, 2), textcoords="offset points", fontsize=5, ha=side)
+    axes.set_ylabel("HIT@1 (%)")
+    axes.margins(0.08, 0.12)

@@ -1,0 +1,89 @@
+"""Choosing a row's options on one run, to report them on another."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.benchmarks.selecting import parallel_groups
+from harness.common.errors import BadInput
+from harness.runs.leaderboard import ItemScores
+from harness.runs.results import Cell, Outcome, Run
+from harness.runs.status import OK, UNSUPPORTED
+
+_OPTION = re.compile(r",[^,+=]+=[^,+]*")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The rows that are kept, and the sentence that says how."""
+
+    cells: list[Cell]
+    sentence: str
+
+
+def settings_of(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """In groups that differ only in their options."""
+    groups: dict[tuple[str, ...], list[Cell]] = defaultdict(list)
+    for cell in cells:
+        groups[tuple(_OPTION.sub("", name) for name in cell.names)].append(cell)
+    return list(groups.values())
+
+
+def chosen_on(dev: Run, test: Run, cells: Sequence[Cell]) -> Choice:
+    """Of each group, the row with the best mean HIT@1 in `dev`, then the best MRR, and then the first."""
+    _refuse_shared_items(dev, test)
+    groups = settings_of(cells)
+    if all(len(group) == 1 for group in groups):
+        raise BadInput("no two rows differ only in their options, so there is nothing to choose")
+    kept = [_best(group, dev, test) if len(group) > 1 else group[0] for group in groups]
+    sizes = sorted({len(group) for group in groups} - {1})
+    facts = dev.about.data
+    where = f"{facts.name}, {f'half {facts.half}' if facts.half else f'{facts.split} split'}"
+    among = " or ".join(map(str, sizes))
+    return Choice(
+        kept, f"Options were chosen among {among} settings on other items ({where}), by mean HIT@1, then MRR."
+    )
+
+
+def _best(group: Sequence[Cell], dev: Run, test: Run) -> Cell:
+    outcomes = {(one.cell, one.language): one for one in dev.outcomes}
+    if absent := [cell for cell in group if cell not in dev.cells]:
+        raise BadInput(f"the run to choose on has no row '{absent[0]}'; run the same grid on both")
+    languages = [x for x in dev.data if x in test.data] or list(dev.data)
+    languages = [x for x in languages if any(outcomes[cell, x].status != UNSUPPORTED for cell in group)] or languages
+    for own in (outcomes[cell, language] for cell in group for language in languages):
+        if own.status != OK:
+            raise BadInput(f"the run to choose on has no score for '{own.cell}' in {own.language} ({own.status})")
+        _refuse_other_models(own, test)
+
+    def means(cell: Cell) -> list[float]:
+        each = [ItemScores.of([outcomes[cell, language]]).values for language in languages]
+        metrics = [metric for metric in ("hit1", "mrr") if all(metric in values for values in each)]
+        return [round(float(np.mean([values[metric].mean() for values in each])), 12) for metric in metrics]
+
+    return max(group, key=means)
+
+
+def _refuse_other_models(own: Outcome, test: Run) -> None:
+    """A digest after # is of the items, which must differ."""
+    for other in (one for one in test.outcomes if one.cell == own.cell and one.rankings):
+        if own.system.encoder.partition("#")[0] != other.system.encoder.partition("#")[0]:
+            raise BadInput(f"'{own.cell.encoder}' is another model or precision in the run to choose on")
+
+
+def _refuse_shared_items(dev: Run, test: Run) -> None:
+    ours, theirs = ([item for data in run.data.values() for item in data.items] for run in (test, dev))
+    asked = {(item.phrase.text, item.phrase.language, item.gold) for item in theirs}
+    shared = [item for item in ours if (item.phrase.text, item.phrase.language, item.gold) in asked]
+    if dev.about.data.path == test.about.data.path and dev.about.data.split == test.about.data.split:
+        in_test = set(map(id, ours))
+        groups = (group for group in parallel_groups(ours + theirs) if len({id(one) in in_test for one in group}) > 1)
+        shared += [group[0] for group in groups]
+    if shared:
+        raise BadInput(
+            f"the two runs share items, such as '{shared[0].phrase.text}', in one language or across two; "
+            "choose on --half a and report --half b"
+        )

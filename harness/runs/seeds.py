@@ -1,0 +1,50 @@
+"""Rows that differ only in their training seed, as one row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.common.text import digest
+from harness.runs.results import Cell, Outcome, Run, SignatureParts
+from harness.runs.status import OK
+
+_SEED = re.compile(r"/seed-\d+(?=$|[,+ ])")
+
+
+def without_seed(cell: Cell) -> Cell:
+    """The name of the row that it is a seed of."""
+    return Cell(*(_SEED.sub("", name) for name in cell.names))
+
+
+def seeds_as_one(run: Run) -> Run:
+    """A row has a score only where all its seeds have."""
+    groups: dict[Cell, list[Cell]] = defaultdict(list)
+    for cell in run.cells:
+        groups[without_seed(cell)].append(cell)
+    joined = {cell: name for name, cells in groups.items() if len(cells) > 1 and name not in cells for cell in cells}
+    if not joined:
+        return run
+    members: dict[tuple[Cell, str], list[Outcome]] = defaultdict(list)
+    for outcome in run.outcomes:
+        members[joined.get(outcome.cell, outcome.cell), outcome.language].append(outcome)
+    outcomes = [_as_one(cell, own) if own[0].cell in joined else own[0] for (cell, _), own in members.items()]
+    return replace(run, outcomes=outcomes)
+
+
+def _as_one(cell: Cell, seeds: Sequence[Outcome]) -> Outcome:
+    first = seeds[0]
+    if lacking := [one for one in seeds if one.status != OK]:
+        return Outcome(cell, first.language, lacking[0].status, native=first.native)
+    systems = sorted(repr(one.system) for one in seeds)
+    return replace(
+        first,
+        cell=cell,
+        seeds=seeds,
+        seen=list(map(any, zip(*(one.seen for one in seeds), strict=True))),
+        evidence=[
+            [found for one in seeds if one.evidence for found in one.evidence[n]] for n in range(len(first.items))
+        ],
+        system=SignatureParts(first.system.translator, method=f"mean-of-{len(seeds)}-seeds#{digest(systems, 12)}"),
+        notes=list(dict.fromkeys(note for one in seeds for note in one.notes)),
+    )
