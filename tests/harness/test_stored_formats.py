@@ -11,9 +11,10 @@ import harness
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
 LATER = FIXTURES.with_name("format-2")
+LATEST = FIXTURES.with_name("format-3")
 
 
-@pytest.mark.parametrize("fixtures", [FIXTURES, LATER])
+@pytest.mark.parametrize("fixtures", [FIXTURES, LATER, LATEST])
 def test_a_run_folder(vwsd, fixtures):
     run = shutil.copytree(fixtures / "run", "run")
     saved = pd.read_csv(fixtures / "run" / "leaderboard.csv").fillna({"signature": ""})
@@ -51,7 +52,7 @@ def test_a_methods_checkpoint(data, recipe):
     assert {Path(row.picture).name: row.score for row in frame.itertuples()} == pytest.approx(expected, abs=1e-3)
 
 
-@pytest.mark.parametrize("fixtures", [FIXTURES, LATER])
+@pytest.mark.parametrize("fixtures", [FIXTURES, LATER, LATEST])
 def test_a_run_without_its_data_is_damaged(fixtures):
     file = Path(shutil.copytree(fixtures / "run", "run"), "run.json")
     file.write_text(json.dumps({key: value for key, value in json.loads(file.read_bytes()).items() if key != "data"}))
@@ -67,3 +68,10 @@ def test_a_checkpoint_with_sketches_of_its_pictures(data):
     assert {Path(row.picture).name: row.score for row in frame.itertuples()} == pytest.approx(expected, abs=1e-4)
     # It was trained on other phrases, and these pictures.
     assert list(harness.grid(data, "native", encoder).untouched_n) == [0, 0, 0]
+
+
+def test_a_runs_replies_costs_and_tags():
+    run = LATEST / "run"
+    assert list(harness.analyse(run, "cost", rows="native judge").calls) == [12]
+    assert harness.analyse(run, "positions", rows="native judge").choices.sum() == 11
+    assert "noun: bam" in set(harness.analyse(run).value) and harness.analyse(run, "translation").sense_n[0] == 12

@@ -77,7 +77,7 @@ def test_a_rows_cost_is_kept_with_its_results_and_is_its_own(run, data):
     again = harness.grid(data, "reference", Colours("fixed"), ["plain", "prompts"], out="again")
     first, second = (harness.analyse(one, "cost", languages="it").set_index("row") for one in (run, "again"))
     assert 0 < second.seconds["plain"] == first.seconds["reference"] < second.seconds["prompts"]
-    assert list(second.unbeaten) == [True, False] and "core" in second.hardware["plain"]
+    assert first.unbeaten["knows3"] and not first.unbeaten["reference"] and "core" in second.hardware["plain"]
     assert again.signature[1] == harness.report(run).query("translator == 'reference'").signature.iloc[1]
 
 

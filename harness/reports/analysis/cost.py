@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from harness.reports.translation_quality import TranslationQuality
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import Line
 from harness.runs.records import cost_record
@@ -22,11 +23,15 @@ def cost_records(wide_table: WideTable) -> Iterator[list[Any]]:
             one.cell: (one.cost.seconds, board.entries[Line(one.cell), language].scores["hit1"].value)
             for one in outcomes
         }
-        known = [(seconds, hit1) for seconds, hit1 in points.values() if seconds is not None]
+        # Someone else paid for the reference translations, so they compete with nothing.
+        systems = {one.cell for one in outcomes if not TranslationQuality(one, board.run.data[language]).is_reference}
+        known = [(seconds, hit1) for cell, (seconds, hit1) in points.items() if seconds is not None and cell in systems]
         for outcome in outcomes:
             seconds, hit1 = point = points[outcome.cell]
-            unbeaten = seconds is not None and not any(
-                other != point and other[0] <= seconds and other[1] >= hit1 for other in known
+            unbeaten = (
+                seconds is not None
+                and outcome.cell in systems
+                and not any(other != point and other[0] <= seconds and other[1] >= hit1 for other in known)
             )
             record = {"row": wide_table.label(outcome.cell), "language": language, "hit1": hit1, "unbeaten": unbeaten}
             record |= cost_record(outcome)

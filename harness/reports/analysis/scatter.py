@@ -28,18 +28,23 @@ def write_cost_figure(table: pd.DataFrame, paths: Sequence[Path]) -> None:
     with figure(0.2 + 2.3 * len(panels), *paths) as drawing:
         for axes, (language, own) in zip(drawing.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True):
             best = own[own.unbeaten].sort_values("seconds")
-            axes.step(best.seconds, best.hit1, "o-", where="post", color=OKABE_ITO[1], markersize=6, label="unbeaten")
+            axes.step(best.seconds, best.hit1, "o-", where="post", color=OKABE_ITO[1], markersize=6)
             _points(axes, own.seconds, own.hit1, own.row)
             hardware = "; ".join(sorted({name for names in own.hardware for name in names.split("; ")}))
-            axes.set(title=wrapped(f"{language}, on {hardware}", 56), xlabel="Seconds of model work")
-            axes.legend(frameon=False, loc="best")
+            axes.set(
+                title=wrapped(f"{language}, on {hardware}. Orange: no row beats it on both.", 56),
+                xlabel="Seconds of model work",
+            )
 
 
 def _points(axes: Any, across: "pd.Series[float]", hit1: "pd.Series[float]", names: "pd.Series[str]") -> None:
     axes.plot(across, hit1, ".", color=OKABE_ITO[0], markersize=4)
     middle = (across.min() + across.max()) / 2
-    for x, y, name in zip(across, hit1, names, strict=True):
+    for number, (y, x, name) in enumerate(sorted(zip(hit1, across, names, strict=True))):
         side, shift = ("right", -4) if x > middle else ("left", 4)
-        axes.annotate(wrapped(name, 44), (x, y), (shift, 2), textcoords="offset points", fontsize=5, ha=side)
+        # Below and above in turn, since neighbours are often close.
+        axes.annotate(
+            wrapped(name, 44), (x, y), (shift, 2 if number % 2 else -6), textcoords="offset points", fontsize=5, ha=side
+        )
     axes.set_ylabel("HIT@1 (%)")
     axes.margins(0.08, 0.12)
