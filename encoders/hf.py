@@ -10,8 +10,10 @@ from PIL.Image import Image
 
 from encoders.kernels import fused
 from encoders.loading import Processor, load_whole
+from encoders.pixels import ByteFeed, gpu_batch, resized
 from encoders.protocol import Weights
 from encoders.runtime import DTYPES, collate, in_streams
+from encoders.slim.config import Preprocessing
 from encoders.tokens import LIKE_CLIP, Tokens
 
 _TOWER_CLASSES = {
@@ -67,11 +69,26 @@ class Pictures:
         if config.model_type in LIKE_CLIP:
             _finish_only(self._model, slice(0, 1))
 
+        self._preprocessing = Preprocessing.read(weights.folder)
+        self.cuts_batches = self._preprocessing is not None
+        if self._preprocessing:
+            shape = config.vision_config
+            batch = gpu_batch((self._preprocessing.size[0] // shape.patch_size) ** 2, shape.hidden_size)
+            self._feed = ByteFeed(
+                self._embed, self._preprocessing.mean, self._preprocessing.deviation, self._device, batch
+            )
+
     def prepare(self, picture: Image) -> Any:
-        return self._processor(picture)
+        """In bytes where we know all that the model's processor does, and else through that."""
+        return resized(picture, self._preprocessing) if self._preprocessing else self._processor(picture)
 
     def embed(self, prepared: Sequence[Any]) -> ArrayLike:
+        if self._preprocessing:
+            return self._feed.embed(prepared)
         return in_streams(lambda part: self._model(**collate(part, self._model))[self._output], prepared, self._device)
+
+    def _embed(self, pixels: Any) -> Any:
+        return self._model(pixel_values=pixels.to(self._model.dtype))[self._output]
 
 
 def _load_tower(weights: Weights, config: Any, side: str) -> Any:

@@ -31,10 +31,10 @@ class TextTower(Protocol):
 
 
 class PictureTower(Protocol):
-    """The half of a loaded model that embeds pictures."""
+    """The half of a loaded model that embeds pictures. With `cuts_batches = True`, it gets larger ones."""
 
     def prepare(self, picture: Image) -> Any:
-        """Resize and normalise. It runs on the decoding threads, so that large pictures are freed early."""
+        """Resize. It runs on the decoding threads, so that large pictures are freed early."""
 
     def embed(self, prepared: Sequence[Any]) -> ArrayLike: ...
 

@@ -25,8 +25,13 @@ def inference(device: str) -> Iterator[None]:
         yield
 
 
-def in_streams(embed: Callable[[Any], torch.Tensor], batch: Any, device: str = "cpu") -> NDArray[np.float32]:
-    """On a few cores, each takes a slice of the batch through the whole tower, and none waits for another."""
+def in_streams(
+    embed: Callable[[Any], torch.Tensor], batch: Any, device: str = "cpu", slice_size: int | None = None
+) -> NDArray[np.float32]:
+    """On a few cores, each takes slices of the batch through the whole tower, and none waits for another.
+
+    By default a core has one slice. With smaller ones, a core that is ahead takes more of them.
+    """
     cores = torch.get_num_threads()
 
     def run(part: Any, threads: int) -> torch.Tensor:
@@ -36,10 +41,11 @@ def in_streams(embed: Callable[[Any], torch.Tensor], batch: Any, device: str = "
 
     if device != "cpu" or cores > _MOST_STREAMS or len(batch) < 2 * cores:
         return to_numpy(run(batch, cores))
-    parts = [batch[len(batch) * n // cores : len(batch) * (n + 1) // cores] for n in range(cores)]
+    count = max(cores, len(batch) // slice_size) if slice_size else cores
+    parts = [batch[len(batch) * n // count : len(batch) * (n + 1) // count] for n in range(count)]
     try:
         with ThreadPoolExecutor(cores) as pool:
-            return to_numpy(torch.cat(list(pool.map(run, parts, [1] * cores))))
+            return to_numpy(torch.cat(list(pool.map(run, parts, [1] * count))))
     finally:
         torch.set_num_threads(cores)
 

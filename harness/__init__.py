@@ -6,15 +6,34 @@ from typing import TYPE_CHECKING, Any
 from harness.common.errors import BadInput, Failure, HarnessError
 
 if TYPE_CHECKING:
-    from harness.api import analyse, build, dry_run, grid, rank, report, rerun, score, train, translate
+    from harness.api import (
+        Calibration,
+        Disambiguator,
+        analyse,
+        build,
+        calibrate,
+        check_calibration,
+        dry_run,
+        grid,
+        rank,
+        report,
+        rerun,
+        score,
+        train,
+        translate,
+    )
 
 __version__ = "0.2.0"
 __all__ = [
     "BadInput",
+    "Calibration",
+    "Disambiguator",
     "Failure",
     "HarnessError",
     "analyse",
     "build",
+    "calibrate",
+    "check_calibration",
     "dry_run",
     "grid",
     "rank",

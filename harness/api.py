@@ -1,23 +1,29 @@
 """The Python interface. See docs/python.md."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from harness.application.disambiguator import Disambiguator as Disambiguator
+from harness.application.disambiguator import GivenCalibration, rank_once
+from harness.application.inputs import GivenPicture, Query
 from harness.benchmarks.loading import select
 from harness.commands import build_benchmark
 from harness.commands.score import score_systems
 from harness.commands.translate import translate_all, write_folders
 from harness.names.registry import Values
 from harness.runner.request import Experiment
-from harness.runner.running import rank_phrase, run_grid
+from harness.runner.running import run_grid
 from harness.runs import folder as run_folder
+from harness.runs.calibration import Calibration as Calibration
+from harness.runs.calibration import outcomes_of_row
 from harness.runs.frames import as_frame, runs_in
 from harness.runs.leaderboard import Leaderboard
-from harness.runs.results import AXES, Run
-from harness.runs.status import NO_GOLD, OK
+from harness.runs.results import AXES, Outcome, Run
+from harness.runs.status import OK
 from harness.runs.viewing import View
 
 Location = str | Path
@@ -139,17 +145,41 @@ def analyse(
 
 
 def rank(
-    phrase: str, pictures: Sequence[Location], language: str = "en", *, target: str | None = None, **options: Any
+    phrase: str,
+    pictures: Sequence[GivenPicture],
+    language: str = "en",
+    *,
+    target: str | None = None,
+    calibration: GivenCalibration = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """A row per cell and picture, best first. `options` are those of `grid`."""
+    """A row per cell and picture, best first. `options` are those of `grid`. For many phrases, use a Disambiguator."""
     rows: list[list[Any]] = []
-    for outcome in rank_phrase(Experiment(**options), phrase, pictures, language, target):
-        if outcome.status != NO_GOLD:
-            rows.append([*outcome.cell.names, None, None, None, str(outcome.status)])
+    for outcome, found in rank_once(Experiment(**options), Query.of(phrase, pictures, language, target), calibration):
+        if found is None:
+            rows.append([*outcome.cell.names, None, None, None, str(outcome.status), None, False, None, None])
             continue
-        scores = dict(zip(outcome.items[0].candidates, outcome.scores[0].tolist(), strict=True))
-        rows += [[*outcome.cell.names, n, name, scores[name], str(OK)] for n, name in enumerate(outcome.rankings[0], 1)]
-    return pd.DataFrame(rows, columns=[*AXES, "rank", "picture", "score", "status"])
+        for place, one in enumerate(found.pictures, 1):
+            leaned_on = [found.reading and found.reading.text, found.sense] if place == 1 else [None, None]
+            figures = [one.score, str(OK), one.probability, found.calibrated]
+            rows.append([*outcome.cell.names, place, one.name, *figures, *leaned_on])
+    columns = ["rank", "picture", "score", "status", "probability", "calibrated", "reading", "sense"]
+    return pd.DataFrame(rows, columns=[*AXES, *columns])
+
+
+def calibrate(runs: Runs, row: str | None = None) -> Calibration:
+    """Fits one row's probabilities on a run with gold. The result has `save(path)`."""
+    return Calibration.fit(_outcomes(runs, row))
+
+
+def check_calibration(calibration: Calibration, runs: Runs, row: str | None = None) -> pd.DataFrame:
+    """A row per language: how well it holds on a run of other items."""
+    return pd.DataFrame(calibration.check(_outcomes(runs, row)))
+
+
+def _outcomes(runs: Runs, row: str | None) -> list[Outcome]:
+    run, cells = runs_in(runs)
+    return outcomes_of_row(replace(run, outcomes=[one for one in run.outcomes if one.cell in cells]), row)
 
 
 def translate(

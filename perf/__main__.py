@@ -16,8 +16,10 @@ def main(
     large: Annotated[Path | None, typer.Option(help="A benchmark of large pictures, such as the trial set.")] = None,
     phrases: Annotated[Path | None, typer.Option(help="A benchmark with the task's own phrases, for `best`.")] = None,
     only: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(SCENARIOS)}. Repeatable.")] = None,
+    device: Annotated[str, typer.Option(help="For `feeding`, such as cuda.")] = "cpu",
+    tower: Annotated[str, typer.Option(help="For `feeding`: tiny, base or large.")] = "tiny",
 ) -> None:
-    """Run the harness and its peers on the same work, in turn, on the CPU."""
+    """Run the harness and its peers on the same work, in turn. All but `feeding` run on the CPU."""
     details = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     name = re.search(r"model name\s*: (.*)", details)
     print(f"{name[1] if name else platform.machine()}, {cores()} cores, AVX-512 BF16: {'avx512_bf16' in details}")
@@ -25,7 +27,7 @@ def main(
     for scenario in only or SCENARIOS:
         print(f"\n{scenario}: {SCENARIOS[scenario].__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            SCENARIOS[scenario](Setup(data, large, phrases, Path(scratch)))
+            SCENARIOS[scenario](Setup(data, large, phrases, Path(scratch), device, tower))
 
 
 typer.run(main)

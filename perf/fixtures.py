@@ -101,6 +101,16 @@ def new_pictures(folder: str, phrases: str, count: str) -> None:
         (home / f"{language}.test.data.txt").write_text("".join(lines), encoding="utf-8")
 
 
+def one_phrase(folder: str, photos: str, count: str) -> None:
+    """Items of ten new photos each and one phrase, so that only the pictures grow with their number."""
+    files = sorted(Path(photos).absolute().glob("*images/*"))[: int(count)]
+    (home := Path(folder, "test_images")).mkdir(parents=True)
+    for file in files:
+        (home / file.name).symlink_to(file)
+    lines = ("\t".join(["dog", "a dog", *(file.name for file in files[n : n + 10])]) for n in range(0, len(files), 10))
+    Path(folder, "en.test.data.txt").write_text("\n".join(lines))
+
+
 def captions(folder: str, count: str) -> None:
     """An imagefolder of captions of 3 to 20 of WordNet's names. They share 100 pictures."""
     from translators.wordnet import index

@@ -21,6 +21,8 @@ class Setup:
     large: Path | None
     phrases: Path | None
     scratch: Path
+    device: str = "cpu"
+    tower: str = "tiny"
 
 
 def _fixture(*arguments: object) -> str:
@@ -240,21 +242,46 @@ def requests(setup: Setup) -> None:
     print(f"  {calls} calls in {seconds:.1f} s\n  => {calls / seconds / 32:.2f} of the possible rate")
 
 
-SCENARIOS = {
-    one.__name__: one
-    for one in (
-        towers,
-        start,
-        small,
-        whole,
-        best,
-        large,
-        translation,
-        memory,
-        readme,
-        repeat,
-        scale,
-        captions,
-        requests,
-    )
-}
+def loaded(setup: Setup) -> None:
+    """A Disambiguator on new phrases and pictures that it has seen, beside transformers' bare text tower."""
+    print(timed("perf.loaded", "latency", setup.scratch, setup.photos).output, end="")
+    _fixture("tiny_encoders", setup.scratch / "encoder")
+    print(timed("perf.loaded", "memory", setup.scratch, setup.photos).output, end="")
+
+
+def feeding(setup: Setup) -> None:
+    """Pictures a second on --device with a random --tower, beside a DataLoader, the tower alone and the decoders."""
+    print(timed("perf.feeding", setup.scratch, setup.photos, setup.device, setup.tower).output, end="")
+
+
+def around(setup: Setup) -> None:
+    """The rate of a cold grid's further 280 photos, beside the bare picture tower. The best of two each."""
+    timed("perf.towers", "export", setup.scratch, setup.photos)
+    runtimes_here = ["harness"] + ([] if runtimes.absent("onnxscript") or runtimes.absent("openvino") else ["openvino"])
+    for count in (20, 300):
+        _fixture("one_phrase", setup.scratch / f"data-{count}", setup.photos, count)
+    for precision in ("fp32", "bf16"):
+        seconds: dict[int, list[float]] = {20: [], 300: []}
+        rates: dict[str, list[float]] = {name: [] for name in runtimes_here}
+        for attempt in range(2):
+            for count, own in seconds.items():
+                cells = [
+                    "--data",
+                    setup.scratch / f"data-{count}",
+                    "-tnative",
+                    "-esiglip2-base",
+                    "--precision",
+                    precision,
+                ]
+                own.append(grid(setup.scratch / f"{precision}-{count}-{attempt}", *cells).timed.seconds)
+            for name, own in rates.items():
+                own.append(
+                    json.loads(timed("perf.towers", "rate", setup.scratch, name, "pictures", precision).output)["rate"]
+                )
+        rate = 280 / (min(seconds[300]) - min(seconds[20]))
+        shares = (f"{rate / max(own):.2f} of {name}'s tower ({max(own):.1f})" for name, own in rates.items())
+        print(f"  => {precision}: {rate:.1f} a second, {'; '.join(shares)}", flush=True)
+
+
+_COLD = (towers, start, small, whole, around, best, large, feeding, translation, memory)
+SCENARIOS = {one.__name__: one for one in (*_COLD, readme, repeat, scale, captions, requests, loaded)}

@@ -13,7 +13,7 @@ import numpy as np
 
 from perf.peers import SIGLIP
 
-COUNTS = {"pictures": 16, "texts": 64}
+COUNTS = {"pictures": 32, "texts": 64}
 # A peer gets the best of these.
 _BATCHES = {"pictures": (2, 8), "texts": (8, 32)}
 Embed = Callable[[Any], Any]
@@ -78,7 +78,9 @@ def _harness(folder: Path, side: str, precision: str, inputs: Any) -> tuple[Embe
     keep_freed_memory()
     weights = Weights(Model(SIGLIP).resolve(folder).folder, "cpu", precision)
     if side == "pictures":
-        return hf_any.Pictures(weights).embed, list(torch.from_numpy(inputs)), (EmbedPictures.cpu_batch,)
+        # Back into bytes, as the harness takes them.
+        pixels = torch.from_numpy((inputs + 1) * 127.5).round().byte()
+        return hf_any.Pictures(weights).embed, list(pixels), (EmbedPictures.cpu_batch,)
     tower = hf_any.Texts(weights)
     return (
         lambda texts: tower.embed(texts, "en"),

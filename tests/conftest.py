@@ -109,3 +109,18 @@ def installed_plugin(tmp_path_factory):
 def plugin(installed_plugin, monkeypatch):
     monkeypatch.syspath_prepend(installed_plugin)
     monkeypatch.setenv("PYTHONPATH", str(installed_plugin))
+
+
+@pytest.fixture
+def m_clip(tiny, tmp_path):
+    import torch
+    from multilingual_clip import Config_MCLIP, pt_multilingual_clip
+
+    from tests.support import tiny_encoders
+
+    config = Config_MCLIP.MCLIPConfig(str(tiny("bert")), transformerDimSize=32, imageDimSize=24)
+    model = pt_multilingual_clip.MultilingualCLIP(config).eval()
+    config.save_pretrained(tmp_path / "m-clip")
+    torch.save(model.state_dict(), tmp_path / "m-clip" / "pytorch_model.bin")
+    tiny_encoders.save_tokenizer(tmp_path / "m-clip")
+    return model, tmp_path / "m-clip"

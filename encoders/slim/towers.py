@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from PIL.Image import Image
 from torch import Tensor
-from torch.nn.functional import interpolate
 
 from encoders.kernels import Linear
-from encoders.loading import middle
+from encoders.pixels import ByteFeed, resized
 from encoders.protocol import Weights
 from encoders.runtime import DTYPES, in_streams
 from encoders.slim.config import Preprocessing, Shape
@@ -55,12 +53,12 @@ class Texts:
 class Pictures:
     """A CLIP or SigLIP picture tower."""
 
+    cuts_batches = True
+
     def __init__(self, weights: Weights, shape: Shape, preprocessing: Preprocessing) -> None:
         tensors = Tensors(weights.folder, ("vision_model.", "visual_projection."), DTYPES[weights.precision])
         self._preprocessing, self._dtype, self._is_clip = preprocessing, tensors.dtype, shape.is_clip
-        self._mean, self._deviation = (
-            255 * torch.tensor(x).view(-1, 1, 1) for x in (preprocessing.mean, preprocessing.deviation)
-        )
+        self._feed = ByteFeed(self._embed, preprocessing.mean, preprocessing.deviation)
         kernel = tensors.take("vision_model.embeddings.patch_embedding.weight")
         self._patch, self._patches = kernel.shape[-1], Linear(kernel.flatten(1).to(tensors.dtype), None)
         self._places = tensors.take("vision_model.embeddings.position_embedding.weight")
@@ -78,26 +76,10 @@ class Pictures:
         tensors.check()
 
     def prepare(self, picture: Image) -> Tensor:
-        """As transformers' processors do it, through torchvision."""
-        preprocessing, picture = self._preprocessing, middle(picture) if self._preprocessing.crops else picture
-        height, width = size = preprocessing.size
-        if preprocessing.crops:
-            longer = int(height * max(picture.size) / min(picture.size))
-            size = (longer, width) if picture.width <= picture.height else (height, longer)
-        pixels = torch.from_numpy(np.array(picture))[None].permute(0, 3, 1, 2)
-        if size != pixels.shape[2:]:
-            in_bytes = preprocessing.filter == "bicubic" or torch.backends.cpu.get_cpu_capability() in (
-                "AVX2",
-                "AVX512",
-            )
-            pixels = interpolate(
-                pixels if in_bytes else pixels.float(), size, mode=preprocessing.filter, antialias=True
-            )
-        top, left = (size[0] - height) // 2, (size[1] - width) // 2
-        return (pixels[0, :, top : top + height, left : left + width].float().round() - self._mean) / self._deviation
+        return resized(picture, self._preprocessing)
 
     def embed(self, prepared: Sequence[Tensor]) -> ArrayLike:
-        return in_streams(self._embed, torch.stack(list(prepared)))
+        return self._feed.embed(prepared)
 
     def _embed(self, pixels: Tensor) -> Tensor:
         tiles = pixels.unfold(2, self._patch, self._patch).unfold(3, self._patch, self._patch).permute(0, 2, 3, 1, 4, 5)

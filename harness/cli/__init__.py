@@ -29,6 +29,7 @@ for command in (
     reporting.report,
     reporting.analyse,
     inspect.rank,
+    inspect.calibrate,
     inspect.translate,
     train.train,
 ):

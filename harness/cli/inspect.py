@@ -1,6 +1,6 @@
-"""`rank` and `translate`: looking at single phrases."""
+"""`rank`, `calibrate` and `translate`: looking at single phrases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +12,7 @@ from harness.common.console import new_table, open_console, plain, say
 from harness.common.errors import BadInput
 
 if TYPE_CHECKING:
+    from harness.application.rankings import Ranking
     from translators import Reading
 
 
@@ -26,33 +27,69 @@ def rank(
     cache: options.Cache = None,
     precision: options.Precision = None,
     device: options.Device = None,
+    calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="From `vwsd calibrate`.")] = None,
     trust: options.Trust = False,
 ) -> None:
     """Rank some pictures for one phrase."""
+    from harness.application.disambiguator import rank_once
+    from harness.application.inputs import Query
     from harness.runner.request import Experiment
-    from harness.runner.running import rank_phrase
     from harness.runs.status import succeeded
 
     settings = options.given(translators=translators, encoders=encoders, methods=methods, trust=trust)
     settings |= options.given(cache=cache, precision=precision, device=device)
-    outcomes = rank_phrase(Experiment(**settings), phrase, pictures, language, target)
+    ranked = rank_once(Experiment(**settings), Query.of(phrase, pictures, language, target), calibration)
     console = open_console()
-    for outcome in outcomes:
+    for outcome, ranking in ranked:
         console.print(plain(str(outcome.cell), "bold"))
-        if not outcome.rankings:
+        if ranking is None:
             console.print(plain(str(outcome.status), "yellow"), end="\n\n")
             continue
-        console.print(
-            *map(_readings, outcome.readings), *(plain(e.text, "dim") for x in outcome.evidence for e in x), sep="\n"
-        )
-        scores = dict(zip(outcome.items[0].candidates, outcome.scores[0], strict=True))
-        table = new_table("#", "score")
+        fetched = (plain(one.text, "dim") for own in outcome.evidence for one in own if one.picture)
+        console.print(*map(_readings, outcome.readings), *fetched, "", sep="\n")
+        table = new_table("#", "score", "probability")
         table.add_column("picture", overflow="fold")
-        for place, name in enumerate(outcome.rankings[0], 1):
-            table.add_row(str(place), f"{scores[name]:7.4f}", plain(name), style="bold" if place == 1 else "")
-        console.print(table, *(plain(note, "dim") for note in outcome.notes), "", sep="\n")
-    if not succeeded(outcome.status for outcome in outcomes):
+        for place, one in enumerate(ranking.pictures, 1):
+            figures = f"{one.score:7.4f}", f"{one.probability:11.1%}"
+            table.add_row(str(place), *figures, plain(one.name), style="bold" if place == 1 else "")
+        remarks = [f"{reply.model}: {reply.text}" for own in outcome.replies for reply in own]
+        console.print(table, *map(plain, _explanation(ranking)), *(plain(one, "dim") for one in remarks), sep="\n")
+        console.print(*(plain(note, "dim") for note in outcome.notes), sep="\n")
+    if not succeeded(outcome.status for outcome, _ in ranked):
         raise typer.Exit(1)
+
+
+def _explanation(ranking: "Ranking") -> Iterator[str]:
+    if ranking.reading:
+        yield f"The first picture leaned on the reading: {ranking.reading.text}"
+    if ranking.sense or ranking.definition:
+        yield f"Its sense: {' '.join(filter(None, [ranking.sense, ranking.definition]))}"
+    if not ranking.calibrated:
+        yield "The probabilities are uncalibrated; see `vwsd calibrate --help`."
+
+
+def calibrate(
+    run: Annotated[Path, typer.Argument(help="A run on items with gold.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="For `rank --calibration`, or a Disambiguator.")],
+    row: Annotated[str | None, typer.Option("--row", metavar="ROW", help="If the run has several.")] = None,
+    check: Annotated[Path | None, typer.Option(metavar="RUN", help="Show how well it holds on this other run.")] = None,
+) -> None:
+    """Fit one row's probabilities."""
+    from harness.runs import folder as run_folder
+    from harness.runs.calibration import Calibration, outcomes_of_row
+
+    calibration = Calibration.fit(outcomes_of_row(run_folder.read(run), row))
+    records = calibration.check(outcomes_of_row(run_folder.read(check), row)) if check else []
+    calibration.save(out)
+    say(f"Wrote {out}: the temperature is {calibration.temperature:.4g}, from {calibration.items:,} items.")
+    if records:
+        table = new_table("Language", "n", "HIT@1", "Confidence", "Error", "Surest 90%", "Surest 70%")
+        for record in records:
+            table.add_row(*(f"{value:.1f}" if isinstance(value, float) else str(value) for value in record.values()))
+        legend = (
+            "In percent. Error: the expected calibration error, in ten bins. Surest: HIT@1 on that share of the items."
+        )
+        open_console().print(table, plain(legend, "dim"), sep="\n")
 
 
 def translate(

@@ -124,7 +124,7 @@ def plan_grid(experiment: Experiment) -> DryRun:
     _, grid, items = prepare(experiment, engine)
     runs = translate(grid, items)
     sources = VectorSources(engine, items.values())
-    needs = plan(list(runs.values()), sources, engine)
+    needs = plan(list(runs.values()), sources, engine, {})
     for encoder, by_run in needs.items():
         engine.count_announced(encoder, {inputs for own in by_run.values() for inputs in own})
     remarks = {

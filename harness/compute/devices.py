@@ -69,6 +69,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
 def describe(device: str) -> str:
     """Such as 'NVIDIA H100' or 'AMD EPYC 9R14, 2 cores'."""
     if device.startswith("cuda"):

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from harness.common.console import progress, say
 from harness.common.files import default_cache
@@ -43,7 +44,7 @@ class Engine:
 
     def fill(self, task: Task[Input], inputs: Iterable[Input]) -> dict[Input, bytes]:
         keys = {value: task.key(value) for value in inputs}
-        shards = task.shards(self.cache)
+        shards = self._shards_for(task, len(keys))
         results = shards.get(keys.values()) if shards else {}
         if missing := list({key: value for value, key in keys.items() if key not in results}.values()):
             with self.timing(task.kind):
@@ -64,15 +65,23 @@ class Engine:
                 task.prepare()
                 with progress(label, len(missing)) as advance:
                     return distribute(self.placement, task, missing, shards, advance)
-        slot = self._light_slots[task.name] if task.light else self._slot
+        slot = self._slot_for(task)
         with self._failures.trying(task.name):
             slot.load(task)
-        with progress(label, len(missing), shown=not task.light or len(missing) > 8 * task.cpu_batch) as advance:
-            results = slot.run(task, missing, lambda entries: self._save(shards, entries), advance)
+        with progress(label, len(missing), self._shows_progress(task, len(missing))) as advance:
+            return slot.run(task, missing, lambda entries: self._save(shards, entries), advance)
+
+    def _shards_for(self, task: Task[Any], count: int) -> ShardFolder | None:
+        return task.shards(self.cache)
+
+    def _slot_for(self, task: Task[Any]) -> ModelSlot:
         if task.free:
             # It loads in a moment, and a grid of many languages would else hold every dictionary.
-            self._light_slots.pop(task.name)
-        return results
+            return ModelSlot("cpu")
+        return self._light_slots[task.name] if task.light else self._slot
+
+    def _shows_progress(self, task: Task[Any], count: int) -> bool:
+        return not task.light or count > 8 * task.cpu_batch
 
     def _save(self, shards: ShardFolder | None, entries: dict[str, Stored]) -> None:
         try:

@@ -16,14 +16,16 @@ def chunks(values: Sequence[Raw], size: int) -> list[list[Raw]]:
     return [list(values[start : start + size]) for start in range(0, len(values), size)]
 
 
-def prefetched(batches: Iterable[Sequence[Raw]], prepare: Callable[[Raw], Ready]) -> Iterator[list[Ready]]:
-    """Prepares the next batch on every core while the caller has this one."""
+def prefetched(
+    batches: Iterable[Sequence[Raw]], prepare: Callable[[Raw], Ready], ahead: int = 1
+) -> Iterator[list[Ready]]:
+    """Prepares so many batches ahead, on every core, while the caller has this one."""
     pending: deque[list[Future[Ready]]] = deque()
     pool = ThreadPoolExecutor(cores())
     try:
         for batch in batches:
             pending.append([pool.submit(prepare, value) for value in batch])
-            if len(pending) > 1:
+            if len(pending) > ahead:
                 yield [future.result() for future in pending.popleft()]
         for futures in pending:
             yield [future.result() for future in futures]

@@ -3,12 +3,13 @@
 from harness.common.text import Text, phrase_mark
 from harness.compute.model_files import Model
 from harness.compute.task import Task
-from harness.methods.context import Context
+from harness.methods.context import Context, Leaning
 from harness.methods.protocol import Match, Query, Question, Scorer, Setup, Step, Work, Wrapper
 from harness.runs.results import ModelReply
 
 __all__ = [
     "Context",
+    "Leaning",
     "Match",
     "Model",
     "ModelReply",

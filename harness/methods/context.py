@@ -29,6 +29,7 @@ class Source(Protocol):
     """The runner's side. Each method raises `Pending` for what is not there yet."""
 
     kept: dict[Hashable, Any]
+    explain: bool
 
     def texts(self, texts: Sequence[Text], remarks: "Remarks") -> Vectors: ...
 
@@ -37,6 +38,17 @@ class Source(Protocol):
     def results(self, work: Work) -> list[Any]: ...
 
     def candidate(self, handle: Handle) -> Picture: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Leaning:
+    """A reading or a sense, and how far each picture leans on it."""
+
+    support: Vectors
+    """Higher is more, beside the question's other readings or senses."""
+    reading: Reading | None = None
+    sense: str | None = None
+    definition: str | None = None
 
 
 @dataclass(slots=True)
@@ -51,6 +63,7 @@ class Remarks:
     """The methods whose tuned settings could change nothing here."""
     evidence: list[Evidence] = field(default_factory=list)
     replies: list[ModelReply] = field(default_factory=list)
+    leanings: list[Leaning] = field(default_factory=list)
     incomplete: list[Text | Picture] = field(default_factory=list)
     """Inputs that the encoder cut short, or lacks."""
     outside: list[str] = field(default_factory=list)
@@ -64,6 +77,7 @@ class Remarks:
         self.idle += other.idle
         self.evidence += other.evidence
         self.replies += other.replies
+        self.leanings += other.leanings
         self.incomplete += other.incomplete
         self.outside += other.outside
 
@@ -202,6 +216,11 @@ class Context:
     def tied(self, applies: bool) -> None:
         """Says that a model's judgements do not settle the first picture. The count stands under the table."""
         self.remarks.tied |= bool(applies)
+
+    def explain(self, leanings: Callable[[], Iterable[Leaning]]) -> None:
+        """For `rank` and a Disambiguator. A grid does not call `leanings`."""
+        if self._source.explain:
+            self.remarks.leanings += leanings()
 
     def sign(self, text: str) -> None:
         """Adds to the signature something that decides this question's scores and not every language's."""

@@ -12,9 +12,9 @@ from harness.common.errors import BadInput
 from harness.common.text import Text, digest
 from harness.common.vectors import Vectors
 from harness.compute.model_files import Model
-from harness.methods.context import Context
+from harness.methods.context import Context, Leaning
 from harness.methods.options import Share, Temperature
-from harness.methods.plain import soft_maximum
+from harness.methods.plain import ENCODER_TEMPERATURE, soft_maximum, support
 from harness.methods.protocol import Needs, Query, Question, Setup, Step, Work
 from harness.methods.senses.choosing import chooser_for
 from harness.methods.senses.finding import Candidate, Finder, is_from_dictionary
@@ -25,8 +25,6 @@ from translators import ENGLISH
 
 _CLUE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _MOST_SENSES = 8
-# CLIP and SigLIP learn to turn cosines into probabilities at about this temperature.
-_ENCODER_TEMPERATURE = 0.01
 Found = tuple[Candidate, ...]
 
 
@@ -123,7 +121,7 @@ class Gloss(Step):
         if target := _target_alone(question):
             # The word alone stands for its commonest sense, and a phrase is more often about another.
             native += self.contrast * (native - _matched(target, context).scores[0])
-        share = self.native * _normalised(native / _ENCODER_TEMPERATURE).max()
+        share = self.native * _normalised(native / ENCODER_TEMPERATURE).max()
         if pooled := sum(query.weight for query in queries if is_from_dictionary(query.reading)):
             # A pool in equal shares changes nothing.
             own = sum(query.weight for query in natives)
@@ -193,6 +191,14 @@ def _normalised(logits: Vectors) -> Vectors:
 def _show_likeliest(senses: Sequence[Candidate], weights: Vectors, scores: Vectors, context: Context) -> None:
     likeliest = senses[int((weights * np.exp(scores.max(axis=1) / 0.02)).argmax())]
     context.show(f"sense: {likeliest.sense.gloss.text}")
+    context.explain(
+        lambda: (
+            Leaning(
+                support(weight, own), None, one.named.sense if one.named else one.sense.synset, one.sense.gloss.text
+            )
+            for one, weight, own in zip(senses, weights, scores, strict=True)
+        )
+    )
 
 
 def _matched(texts: Sequence[Text], context: Context) -> _Senses:

@@ -8,11 +8,19 @@ from typing import Annotated, Literal
 import numpy as np
 
 from harness.common.vectors import Vectors
-from harness.methods.context import Context
+from harness.methods.context import Context, Leaning
 from harness.methods.options import Temperature
 from harness.methods.protocol import Needs, Query, Question, Scorer
 from harness.models.tuning import seen_in_tuning
 from translators import Reading
+
+ENCODER_TEMPERATURE = 0.01
+"""CLIP and SigLIP learn to turn cosines into probabilities at about this."""
+
+
+def support(weight: float, scores: Vectors) -> Vectors:
+    """The log of a reading's or a sense's chance, once a picture is given."""
+    return np.asarray(np.log(max(weight, 1e-300)) + scores / ENCODER_TEMPERATURE)
 
 
 def soft_maximum(scores: Vectors, weights: Vectors, temperature: float) -> Vectors:
@@ -38,6 +46,7 @@ class Plain(Scorer):
     def score(self, question: Question, context: Context) -> Vectors:
         readings = question.readings
         unrefined = context.remember("plain", lambda: queries_of(readings, context.texts(readings), context))
+        context.explain(lambda: (Leaning(support(q.weight, q.scores), q.reading) for q in unrefined))
         queries = context.refined(unrefined)
         scores, weights = np.array([q.scores for q in queries]), np.array([q.weight for q in queries])
         if len(scores) == 1:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -20,7 +21,8 @@ MAX_PIXELS = 1_000_000_000
 MAX_MISSING_ROWS = 0.05
 MAX_METADATA_BYTES = 64_000_000
 _SHRINK_ABOVE_PIXELS = 64_000_000
-_PIXELS_IN_FLIGHT = 100_000_000
+# A large photo for each core. A pixel takes about 9 bytes while it is decoded and resized.
+_PIXELS_IN_FLIGHT = min(max(100_000_000, 24_000_000 * (os.cpu_count() or 1)), 400_000_000)
 # Not every format that Pillow knows: it hands EPS to Ghostscript, for one.
 _FORMATS: tuple[str, ...] = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
 _END_MARKS = {"JPEG": b"\xff\xd9", "PNG": b"IEND"}
@@ -111,12 +113,17 @@ def problem(path: Path) -> str | None:
 
 
 @contextmanager
-def decode(data: bytes, at_least: int | None = None, bare: bool = False) -> Iterator[Decoded]:
+def decode(data: bytes | Image.Image, at_least: int | None = None, bare: bool = False) -> Iterator[Decoded]:
     """Upright RGB. Shrink it inside the block, which is what bounds memory.
 
     `at_least` allows a rough decode. `bare` is a plain `convert("RGB")`, as the task's baseline has it.
     """
     finish = (lambda image: image.convert("RGB")) if bare else _as_seen
+    if isinstance(data, Image.Image):
+        # A copy, since it is the caller's, and may be turned or shrunk in place.
+        with _budget.take(data.width * data.height):
+            yield Decoded(finish(data.copy()), truncated=False)
+        return
     with _settings:
         image = _open(io.BytesIO(data))
         if at_least:

@@ -31,13 +31,15 @@ class Picture:
     path: str = field(compare=False)
     name: str = field(default="", compare=False)
     """As a candidate."""
+    content: Any = field(default=None, compare=False, repr=False)
+    """Its bytes or a Pillow image, where it is no file."""
 
     def prepared(self, prepare: Callable[[Any], Any], *, at_least: int | None = None, bare: bool = False) -> Prepared:
         """`prepare` gets the decoded image, and should shrink it. See `decoding.decode` for the rest."""
         from harness.pictures.decoding import Unreadable, decode
 
-        data = Path(self.path).read_bytes()
-        if hashlib.sha256(data).hexdigest() != self.digest:
+        data = Path(self.path).read_bytes() if self.content is None else self.content
+        if self.content is None and hashlib.sha256(data).hexdigest() != self.digest:
             raise Failure(f"{self.path} changed during the run; run again")
         try:
             with decode(data, at_least, bare) as decoded:

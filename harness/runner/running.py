@@ -1,18 +1,14 @@
 """From a request to a run."""
 
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError
-from pathlib import Path
 
-from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, check_candidates, checked_phrase
-from harness.benchmarks.inventory import fingerprint, inventory_digest, inventory_of, take_inventory
+from harness.benchmarks.benchmark import Benchmark
+from harness.benchmarks.inventory import inventory_digest, take_inventory
 from harness.benchmarks.loading import DOWNLOADED
 from harness.benchmarks.readers.translations import read_translations
-from harness.common.errors import BadInput
-from harness.common.text import language_code
 from harness.compute.engine import Engine
 from harness.compute.task import versions
 from harness.runner.grid import Grid
@@ -20,7 +16,7 @@ from harness.runner.questions import LanguageItems
 from harness.runner.request import Experiment
 from harness.runner.rerun_config import config_of
 from harness.runner.stages import evaluate
-from harness.runs.results import BenchmarkInfo, LanguageData, Outcome, Run, RunMetadata
+from harness.runs.results import BenchmarkInfo, LanguageData, Run, RunMetadata
 from translators.spelling import Ambiguous, Spellings
 
 _LIBRARIES = ("torch", "torchvision", "transformers", "ctranslate2", "open_clip_torch", "pillow", "numpy")
@@ -60,23 +56,6 @@ def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
         timings={stage: round(value, 3) for stage, value in seconds.items()},
     )
     return Run(data, outcomes, about, config_of(experiment, benchmark, outcomes, engine))
-
-
-def rank_phrase(
-    experiment: Experiment, text: str, pictures: Iterable[Path | str], language: str, target: str | None
-) -> list[Outcome]:
-    """A grid on one item."""
-    engine = experiment.engine()
-    paths = {str(picture): Path(picture).expanduser().absolute() for picture in pictures}
-    check_candidates("rank", [str(number) for number in range(len(paths))])
-    if missing := [name for name, path in paths.items() if not path.is_file()]:
-        raise BadInput(f"no such picture: {', '.join(missing)}")
-    language = language_code(language)
-    item = Item(checked_phrase("rank", text, language, target), tuple(paths), written=text)
-    grid = experiment.grid(engine, None, ["native"])
-    digests = fingerprint({str(path): path.stat() for path in paths.values()}, engine.cache)
-    inventory = inventory_of({name: str(path) for name, path in paths.items()}, digests)
-    return evaluate(grid, {language: LanguageItems(LanguageSet(language, [item]), inventory)}, engine)
 
 
 def _references(benchmark: Benchmark) -> dict[str, list[str | None]]:

@@ -25,14 +25,24 @@ from harness.runs.results import Outcome
 
 CellRuns = dict[tuple[ResolvedCell, str], CellRun]
 """By cell and language."""
+Started = dict[MethodInstance, Attempt]
+"""The methods whose `start` has been called, and how that went."""
 
 
 def evaluate(grid: Grid, items: Mapping[str, LanguageItems], engine: Engine) -> list[Outcome]:
     """Every cell's outcome in every language. A failure stays with the cells that it concerns."""
+    runs, costs = run_cells(grid, items, engine, {}), Costs(engine)
+    return [outcome_of(name, runs[cell, x], engine, costs) for name, cell in grid.items() for x in items]
+
+
+def run_cells(
+    grid: Grid, items: Mapping[str, LanguageItems], engine: Engine, started: Started, explain: bool = False
+) -> CellRuns:
+    """The four stages. With `explain`, the methods also say what each picture leans on."""
     engine.models.announce(models_of(grid, items))
-    sources = VectorSources(engine, items.values())
+    sources = VectorSources(engine, items.values(), explain)
     runs = translate(grid, items)
-    needs = plan(list(runs.values()), sources, engine)
+    needs = plan(list(runs.values()), sources, engine, started)
     # A ranker takes the scores of other cells, so those come first.
     for depth in sorted({cell.depth for cell, _ in runs}):
         ready = [run for run in runs.values() if run.cell.depth == depth and run.depends_on(*run.inputs.values())]
@@ -45,8 +55,7 @@ def evaluate(grid: Grid, items: Mapping[str, LanguageItems], engine: Engine) -> 
             run.mix_scores()
         rescore(ready, sources)
     engine.release()
-    costs = Costs(engine)
-    return [outcome_of(name, runs[cell, x], engine, costs) for name, cell in grid.items() for x in items]
+    return runs
 
 
 def translate(grid: Grid, items: Mapping[str, LanguageItems]) -> CellRuns:
@@ -64,10 +73,9 @@ def translate(grid: Grid, items: Mapping[str, LanguageItems]) -> CellRuns:
     return runs
 
 
-def plan(runs: Sequence[CellRun], sources: VectorSources, engine: Engine) -> Plan:
+def plan(runs: Sequence[CellRun], sources: VectorSources, engine: Engine, started: Started) -> Plan:
     """Starts the methods, and asks them what they will need of each encoder."""
     setup = Setup(engine.cache, engine.precision, engine.models.snapshot)
-    started: dict[MethodInstance, Attempt] = {}
     for run in _going(runs):
         for member in run.cell.pipeline.members:
             if member not in started:

@@ -53,8 +53,8 @@ def by_task(works: Iterable[Work]) -> list[Work]:
 class VectorSources(dict[DualEncoder | None, "VectorSource"]):
     """A source for each encoder, made on first use. They share the results of all work but the encoders'."""
 
-    def __init__(self, engine: Engine, items: Iterable[LanguageItems] = ()) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, items: Iterable[LanguageItems] = (), explain: bool = False) -> None:
+        self.engine, self.explain = engine, explain
         self.candidates = {picture.digest: picture for one in items for picture in one.inventory.values()}
         self.results: dict[str, dict[Any, Any]] = defaultdict(dict)
 
@@ -66,7 +66,7 @@ class VectorSource:
     """Answers a context from memory, or raises `Pending` for what has to be fetched first."""
 
     def __init__(self, encoder: DualEncoder | None, sources: VectorSources) -> None:
-        self.encoder, self._sources = encoder, sources
+        self.encoder, self._sources, self.explain = encoder, sources, sources.explain
         self.kept: dict[Hashable, Any] = {}
         self._embeddings = Embeddings(encoder, sources.engine) if encoder else None
 

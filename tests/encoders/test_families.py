@@ -12,7 +12,7 @@ import transformers
 from PIL import Image
 
 import harness
-from encoders import sbert
+from encoders import hf, sbert
 from encoders.catalogue import CATALOGUE
 from encoders.protocol import Weights
 from harness.names.encoders import Encoders
@@ -61,10 +61,13 @@ def test_transformers(tiny, pictures, kind):
     assert half == pytest.approx(expected, abs=0.03) and half != pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="no GPU")
-def test_a_gpu_agrees_with_the_cpu(tiny, pictures, tmp_path):
-    on_cpu = ours(f"hf:{tiny('siglip')}", "red bam", pictures, device="cpu", cache=tmp_path / "other")
-    assert ours(f"hf:{tiny('siglip')}", "red bam", pictures) == pytest.approx(on_cpu, abs=1e-4)
+@pytest.mark.parametrize("kind", ["clip", "siglip"])
+def test_the_gpus_way_of_feeding_gives_the_librarys_vectors_in_any_batch(tiny, pictures, kind):
+    tower = hf.Pictures(Weights(tiny(kind)))
+    prepared = [tower.prepare(Image.open(path)) for path in pictures * 50]
+    assert prepared[0].dtype == torch.uint8 and len(prepared) > tower._feed._batch
+    expected = clip_pictures(tiny(kind), pictures).detach().numpy()
+    assert tower._feed.queued(prepared) == pytest.approx(np.tile(expected, (50, 1)), abs=1e-5)
 
 
 def test_clip_in_openais_bin_format(tiny, pictures, tmp_path):
@@ -114,18 +117,6 @@ def test_nllb_clip_is_told_the_language(tiny, pictures, tmp_path):
         expected = documented_open_clip(f"local-dir:{folder}", "vite", pictures, tag)
         assert found[language] == pytest.approx(expected, abs=1e-5)
     assert found["it"] != pytest.approx(found["fa"], abs=1e-4)
-
-
-@pytest.fixture
-def m_clip(tiny, tmp_path):
-    from multilingual_clip import Config_MCLIP, pt_multilingual_clip
-
-    config = Config_MCLIP.MCLIPConfig(str(tiny("bert")), transformerDimSize=32, imageDimSize=24)
-    model = pt_multilingual_clip.MultilingualCLIP(config).eval()
-    config.save_pretrained(tmp_path / "m-clip")
-    torch.save(model.state_dict(), tmp_path / "m-clip" / "pytorch_model.bin")
-    tiny_encoders.save_tokenizer(tmp_path / "m-clip")
-    return model, tmp_path / "m-clip"
 
 
 def test_m_clip(m_clip, tiny, pictures):

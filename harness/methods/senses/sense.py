@@ -25,6 +25,8 @@ class Sense(NamedTuple):
     examples: str = ""
     names: str = ""
     """Its synonyms, between commas."""
+    synset: str | None = None
+    """Its WordNet 3.0 id."""
 
 
 def content_words(text: str) -> list[str]:

@@ -18,7 +18,7 @@ class LookUp(Task[str]):
     """The senses of an English word, or the one sense that a synset's id names."""
 
     kind = "senses"
-    version = 1
+    version = 2
     light = free = True
     cpu_batch = 256
 
@@ -50,4 +50,4 @@ def _describe(synset: str) -> list[str]:
     kind = f" ({_names(own.parents)[0]})" if own.parents else ""
     related = " ".join([*sorted(_names([synset, *english.ancestors(synset), *own.wholes])), own.text])
     near = ", ".join(_names([synset, *own.parents, *own.parts]))
-    return [f"{synonyms}{kind}: {own.text}", related, own.text, near, own.examples, synonyms]
+    return [f"{synonyms}{kind}: {own.text}", related, own.text, near, own.examples, synonyms, synset]

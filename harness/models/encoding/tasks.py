@@ -11,9 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from encoders.protocol import PictureTower, TextTower
 from harness.common.errors import Failure
 from harness.common.text import Text
+from harness.compute.devices import cores
 from harness.compute.prefetch import chunks, prefetched
 from harness.compute.task import Input, Task
 from harness.pictures.picture import Picture, Prepared
+
+_AHEAD_FOR_EACH_CORE = 8
+"""Enough that one slow picture idles no core."""
 
 
 class State(IntEnum):
@@ -95,15 +99,19 @@ class EmbedPictures(_Embed[Picture]):
 
     kind = "pictures"
     version = 1
-    cpu_batch = 8
-    gpu_batch = 64
+    # The device is waited for once for each of these, and the tower cuts it to the size that suits it.
+    cpu_batch = 32
+    gpu_batch = 256
 
     def batches(
         self, model: PictureTower, inputs: Sequence[Picture], size: int
     ) -> Iterator[tuple[list[Picture], list[Any]]]:
+        size = size if getattr(model, "cuts_batches", False) else max(1, size // 4)
         # By digest, so that no picture's batch depends on where it stands among the candidates.
         batches = chunks(sorted(inputs, key=self.key), size)
-        prepared = prefetched(batches, lambda picture: picture.prepared(model.prepare, bare=self.bare))
+        # A user's own encoder gets whole pictures, which would fill the memory.
+        ahead = max(2, _AHEAD_FOR_EACH_CORE * cores() // size) if self.portable else 1
+        prepared = prefetched(batches, lambda picture: picture.prepared(model.prepare, bare=self.bare), ahead)
         return zip(batches, prepared, strict=True)
 
     def compute(self, model: PictureTower, batch: Sequence[Prepared]) -> list[bytes]:

@@ -84,6 +84,10 @@ class ChatTranslator(TranslatorRunner):
     def work(self, phrases: Sequence[Phrase]) -> list[Work]:
         return [Work(self._task, list(map(self._turn, phrases)))] if self._asks_about(phrases[0].language) else []
 
+    def forget(self) -> None:
+        super().forget()
+        self._replies.clear()
+
     def _asks_about(self, language: str) -> bool:
         return language != ENGLISH or self._settings.describes
 

@@ -54,6 +54,10 @@ class TranslatorRunner(ABC):
         """The model work behind the readings, once they are translated."""
         return []
 
+    def forget(self) -> None:
+        """Lets go of all that it holds of the phrases so far."""
+        self._remembered.clear()
+
     def signed(self, phrases: Sequence[Phrase]) -> str:
         """Its part of a row's signature. It fails if there is nothing to score."""
         readings = self.readings(phrases)
@@ -150,6 +154,11 @@ class PooledTranslator(TranslatorRunner):
 
     def work(self, phrases: Sequence[Phrase]) -> list[Work]:
         return [work for part in self._shares for work in part.work(phrases)]
+
+    def forget(self) -> None:
+        super().forget()
+        for part in self._shares:
+            part.forget()
 
     def translate(self, phrases: Sequence[Phrase]) -> list[Readings]:
         # In one order however the pool was written, since that order settles which of two equal readings leads.

@@ -131,6 +131,10 @@ class Seq2SeqTranslator(TranslatorRunner):
     def work(self, phrases: Sequence[Phrase]) -> list[Work]:
         return self._work[tuple(phrases)]
 
+    def forget(self) -> None:
+        super().forget()
+        self._work.clear()
+
     def _model(self, hop: Hop) -> Model | None:
         if not FAMILIES[self._settings.family].covers(hop.source, hop.target):
             return None

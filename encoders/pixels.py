@@ -1,0 +1,92 @@
+"""Pictures on their way to a tower: resized as bytes on the decoding threads, and normalised where the model is."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+from torch.nn.functional import interpolate
+
+from encoders.loading import middle
+from encoders.runtime import in_streams, inference, to_numpy
+from encoders.slim.config import Preprocessing
+
+# A layer's states for one batch on a GPU, in numbers. More would take memory and add no speed.
+_STATES_IN_A_BATCH = 2**25
+_SMALLEST_BATCH, _LARGEST_BATCH = 8, 128
+_CPU_SLICE = 2
+
+
+def resized(picture: Image.Image, preprocessing: Preprocessing) -> Tensor:
+    """As transformers' processors do it, through torchvision. It is in bytes, with the colours first."""
+    picture = middle(picture) if preprocessing.crops else picture
+    height, width = size = preprocessing.size
+    if preprocessing.crops:
+        longer = int(height * max(picture.size) / min(picture.size))
+        size = (longer, width) if picture.width <= picture.height else (height, longer)
+    pixels = _with_a_fourth_byte(picture)
+    if size != pixels.shape[2:]:
+        in_bytes = preprocessing.filter == "bicubic" or torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+        pixels = interpolate(pixels if in_bytes else pixels.float(), size, mode=preprocessing.filter, antialias=True)
+        pixels = pixels if in_bytes else pixels.round().byte()
+    top, left = (size[0] - height) // 2, (size[1] - width) // 2
+    return torch.from_numpy(pixels[0, :3, top : top + height, left : left + width].numpy().copy())
+
+
+def _with_a_fourth_byte(picture: Image.Image) -> Tensor:
+    """Pillow's own layout. `np.array` would repack it, and hold up all other threads meanwhile."""
+    pixels = np.empty((picture.height, picture.width, 4), np.uint8)
+    view = Image.frombuffer("RGBX", picture.size, pixels, "raw", "RGBX", 0, 1)
+    picture.load()
+    view.im.paste(picture.im, (0, 0, *picture.size))
+    return torch.from_numpy(pixels)[None].permute(0, 3, 1, 2)
+
+
+def gpu_batch(positions: int, width: int) -> int:
+    """For a tower whose states have this shape."""
+    return min(max(_STATES_IN_A_BATCH // (positions * width), _SMALLEST_BATCH), _LARGEST_BATCH)
+
+
+class ByteFeed:
+    """Takes pictures in bytes through a tower that wants them normalised, in float32."""
+
+    def __init__(
+        self,
+        tower: Callable[[Tensor], Tensor],
+        mean: Sequence[float],
+        deviation: Sequence[float],
+        device: str = "cpu",
+        batch: int = _SMALLEST_BATCH,
+    ) -> None:
+        self._tower, self._device, self._batch = tower, device, batch
+        self._mean, self._deviation = (255 * torch.tensor(x, device=device).view(-1, 1, 1) for x in (mean, deviation))
+        self._copies = torch.cuda.Stream(device) if device.startswith("cuda") else None
+
+    def embed(self, prepared: Sequence[Tensor]) -> NDArray[np.float32]:
+        if self._device == "cpu":
+            return in_streams(lambda part: self._vectors(torch.stack(list(part))), prepared, slice_size=_CPU_SLICE)
+        return self.queued(prepared)
+
+    def queued(self, prepared: Sequence[Tensor]) -> NDArray[np.float32]:
+        """Waits only after the last batch, so that each is gathered and copied while the one before it runs."""
+        batches = (prepared[start : start + self._batch] for start in range(0, len(prepared), self._batch))
+        with inference(self._device):
+            return to_numpy(torch.cat([self._vectors(self._sent(batch)) for batch in batches]))
+
+    def _vectors(self, pixels: Tensor) -> Tensor:
+        return self._tower(pixels.float().sub_(self._mean).div_(self._deviation))
+
+    def _sent(self, batch: Sequence[Tensor]) -> Tensor:
+        if self._copies is None:
+            return torch.stack(list(batch)).to(self._device)
+        pinned = torch.empty((len(batch), *batch[0].shape), dtype=torch.uint8, pin_memory=True)
+        torch.stack(list(batch), out=pinned)
+        with torch.cuda.stream(self._copies):
+            pixels = pinned.to(self._device, non_blocking=True)
+        computing = torch.cuda.current_stream(self._device)
+        computing.wait_stream(self._copies)
+        # Else its memory could serve the next copy while the tower still reads it.
+        pixels.record_stream(computing)
+        return pixels

@@ -1,0 +1,1 @@
+"""One cell in an application: loaded once, and asked about single phrases."""

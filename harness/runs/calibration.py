@@ -1,0 +1,121 @@
+"""From a cell's scores to probabilities: a softmax whose temperature was fitted on a run with gold."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from harness.benchmarks.readers.tabular import read_text
+from harness.common.console import say
+from harness.common.errors import BadInput, counted, explained, listing
+from harness.common.files import write_text
+from harness.common.vectors import Vectors
+from harness.runs.ranking import Scores
+from harness.runs.results import Outcome, Run
+from harness.runs.status import OK
+from harness.runs.viewing import RowFinder
+
+_FEWEST_ITEMS = 20
+_BINS = 10
+_LEFT_UNANSWERED = (10, 30)
+
+
+def probabilities(scores: Scores, temperature: float) -> Vectors:
+    """Of one item's pictures. They sum to 1."""
+    weights = np.exp((scores.astype(np.float64) - scores.max()) / temperature)
+    return np.asarray(weights / weights.sum())
+
+
+class Calibration(BaseModel, frozen=True):
+    """It holds for one cell, in the languages that it was fitted on."""
+
+    temperature: float = Field(gt=0, allow_inf_nan=False)
+    row: str
+    items: int
+    systems: dict[str, str]
+    """By language, what the cell's names stood for."""
+
+    @classmethod
+    def fit(cls, outcomes: Sequence[Outcome]) -> "Calibration":
+        """The temperature under which the gold pictures are likeliest."""
+        from scipy.optimize import minimize_scalar
+        from scipy.special import log_softmax
+
+        items = [pair for outcome in outcomes for pair in _golds_and_scores(outcome)]
+        if len(items) < _FEWEST_ITEMS:
+            raise BadInput(f"a calibration needs at least {_FEWEST_ITEMS} items, and this run has {len(items)}")
+        if seen := sum(sum(outcome.seen) for outcome in outcomes):
+            say(
+                f"This row was trained or tuned on {counted(seen, 'item')} here, so it may come out too sure.", "yellow"
+            )
+        # Without a little doubt, a run without an error would teach certainty.
+        doubt, scale = 1 / (len(items) + 2), float(np.mean([row.std() for _, row in items])) or 1.0
+
+        def loss(log_temperature: float) -> float:
+            logs = ((gold, log_softmax(row / (scale * np.exp(log_temperature)))) for gold, row in items)
+            return -float(sum((1 - doubt) * own[gold] + doubt * own.mean() for gold, own in logs))
+
+        best = minimize_scalar(loss, bounds=(-8, 8), method="bounded").x
+        systems = {outcome.language: _system(outcome) for outcome in outcomes}
+        return cls(temperature=scale * np.exp(best), row=str(outcomes[0].cell), items=len(items), systems=systems)
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Calibration":
+        with explained(BadInput, f"{path} is no calibration"):
+            return cls.model_validate_json(read_text(Path(path).expanduser()))
+
+    def save(self, path: Path | str) -> None:
+        """It replaces no file but another calibration."""
+        if (file := Path(path).expanduser()).exists():
+            with explained(BadInput, f"{path} exists and is no calibration; choose another name"):
+                self.model_validate_json(file.read_bytes())
+        write_text(file, self.model_dump_json(indent=1) + "\n")
+
+    def covers(self, outcome: Outcome) -> bool:
+        """False for another language. Another cell is refused."""
+        if outcome.language not in self.systems:
+            return False
+        if _system(outcome) != self.systems[outcome.language]:
+            raise BadInput(
+                f"the calibration is of {self.row} ({self.systems[outcome.language]}), "
+                f"and not of {outcome.cell} ({_system(outcome)})"
+            )
+        return True
+
+    def check(self, outcomes: Sequence[Outcome]) -> list[dict[str, object]]:
+        """On other items, in percent: the expected calibration error, and HIT@1 without the least sure items."""
+        records: list[dict[str, object]] = []
+        for outcome in filter(self.covers, outcomes):
+            sure = np.array([probabilities(row, self.temperature).max() for row in outcome.scores])
+            order = np.argsort(sure, kind="stable")
+            sure, right = sure[order], (np.array(outcome.ranks) == 1)[order]
+            gaps = np.bincount(np.minimum((sure * _BINS).astype(int), _BINS - 1), sure - right)
+            figures = {"hit1": right.mean(), "confidence": sure.mean(), "error": np.abs(gaps).sum() / len(sure)}
+            figures |= {
+                f"hit1_without_{share}": right[len(right) * share // 100 :].mean() for share in _LEFT_UNANSWERED
+            }
+            records.append({"language": outcome.language, "n": len(sure)} | {k: 100 * v for k, v in figures.items()})
+        return records
+
+
+def outcomes_of_row(run: Run, row: str | None) -> list[Outcome]:
+    """Those with gold and scores, of the run's one row or of the named one."""
+    cells = RowFinder(run.cells).chosen([row] if row else [])
+    if len(cells) > 1:
+        raise BadInput(listing("a calibration is of one row; choose it with --row:", [f"'{cell}'" for cell in cells]))
+    if outcomes := [one for one in run.outcomes if one.cell == cells[0] and one.status == OK and one.scores]:
+        return outcomes
+    raise BadInput(f"'{cells[0]}' has no scores on items with gold")
+
+
+def _golds_and_scores(outcome: Outcome) -> list[tuple[int, Vectors]]:
+    pairs = zip(outcome.items, outcome.scores, strict=True)
+    return [(item.candidates.index(item.gold or ""), row.astype(np.float64)) for item, row in pairs]
+
+
+def _system(outcome: Outcome) -> str:
+    """The signature without its digests of the items."""
+    system = outcome.system
+    return re.sub(r"(?<!file)#[0-9a-f]+", "", f"{system.translator}|{system.encoder}|{system.method}")

@@ -1,0 +1,140 @@
+"""A cell that stays loaded."""
+
+import gc
+import io
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import harness
+from harness.benchmarks.benchmark import Item
+from harness.compute import resident
+from harness.models.encoding import towers
+from harness.runs.calibration import Calibration
+from harness.runs.results import Cell, Outcome
+from harness.runs.status import OK
+from tests.support.colours import COLOURS, NOUNS, Colours, write_benchmark
+from translators import Phrase, Reading
+
+RED, BLUE = (Image.new("RGB", (8, 8), COLOURS[name]) for name in ("red", "blue"))
+
+
+@pytest.mark.parametrize(("translator", "method"), [("native", "plain"), ("native+wordnet", "best")])
+def test_its_scores_are_the_grids(data, tiny, tmp_path, translator, method):
+    cell = (translator, f"hf:{tiny('siglip')}", method)
+    harness.grid(data, *cell, out="run")
+    rows, loaded = pd.read_parquet("run/items.parquet"), harness.Disambiguator(*cell, cache=tmp_path / "other")
+    items = [
+        (r.phrase, [data / "test_images" / name for name in r.candidates], r.language, r.target)
+        for r in rows.itertuples()
+    ]
+    for ranking, row in zip(
+        [*loaded.rank_many(items[:0:-1])[::-1], loaded.rank(*items[0])], [*rows.scores[1:], rows.scores[0]], strict=True
+    ):
+        assert [one.score for one in ranking.pictures] == pytest.approx(
+            row[[one.index for one in ranking.pictures]], abs=1e-5
+        )
+        assert ranking.best.score == pytest.approx(row.max(), abs=1e-5) and not ranking.calibrated
+        assert sum(one.probability for one in ranking.pictures) == pytest.approx(1)
+
+
+def test_a_path_its_bytes_and_its_image_are_alike(tiny):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.random.default_rng(0).integers(0, 255, (20, 30, 3), np.uint8)).save("turned.jpg", exif=exif)
+    image = Image.open("turned.jpg")
+    found = harness.Disambiguator(encoder=f"hf:{tiny('clip')}").rank(
+        "red", ["turned.jpg", Path("turned.jpg").read_bytes(), image, RED, "turned.jpg"]
+    )
+    scores = [one.score for one in sorted(found.pictures, key=lambda one: one.index)]
+    assert scores[:3] == pytest.approx([scores[4]] * 3, abs=1e-6) and scores[3] != scores[0] and image.size == (30, 20)
+
+
+def test_each_tower_loads_once_and_threads_may_share_it(tiny, monkeypatch):
+    loads, load = [], towers._FamilyLoader.__call__
+    monkeypatch.setattr(
+        towers._FamilyLoader, "__call__", lambda self, device: loads.append(self.side) or load(self, device)
+    )
+    loaded, phrases = harness.Disambiguator(encoder=f"hf:{tiny('clip')}"), [f"red {noun}" for noun in NOUNS[:12]]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda phrase: loaded.rank(phrase, [RED, BLUE]), phrases))
+    assert together == [loaded.rank(phrase, [RED, BLUE]) for phrase in phrases] and sorted(loads) == [
+        "Pictures",
+        "Texts",
+    ]
+
+
+def test_it_keeps_nothing_of_a_call_beyond_its_bound(monkeypatch):
+    monkeypatch.setattr(resident, "_MOST_REMEMBERED", 8)
+    loaded = harness.Disambiguator("native+wordnet", Colours("fixed"))
+    for number in range(30):
+        loaded.rank(f"pesca {number} kept?", [RED, BLUE], "it", "pesca")
+    gc.collect()
+    assert not [one for one in gc.get_objects() if type(one) is Phrase and one.text.endswith("kept?")]
+    assert len(loaded._engine._remembered) == 8
+
+
+def test_the_reading_and_the_sense_that_the_winner_leaned_on():
+    class TwoSenses:
+        def translate(self, phrases):
+            return [
+                [Reading("red", weight=3, sense="02012849-n"), Reading("blue", sense="03126707-n")] for _ in phrases
+            ]
+
+    white = Image.new("RGB", (8, 8), (20, 200, 20))
+    found = harness.Disambiguator(TwoSenses(), Colours()).rank("gru", [white, BLUE], "it")
+    assert (found.best.index, found.reading.text, found.sense) == (1, "blue", "03126707-n")
+    assert "lifts and moves heavy objects" in found.definition
+    english = harness.Disambiguator(encoder=Colours(), method="gloss").rank("crane bird", [RED, BLUE], target="crane")
+    assert english.sense.endswith("-n") and english.definition
+
+
+@pytest.mark.parametrize(
+    ("pictures", "error", "cause"),
+    [
+        ([RED, 3], harness.BadInput, "not a int"),
+        ("a.png", harness.BadInput, "a list"),
+        ([RED], harness.BadInput, "1 candidates"),
+        ([RED, "absent.png"], harness.BadInput, "no such picture"),
+        ([RED, b"text"], harness.HarnessError, "not a picture"),
+    ],
+)
+def test_bad_pictures_are_refused_and_the_next_call_works(pictures, error, cause):
+    loaded = harness.Disambiguator(encoder=Colours())
+    with pytest.raises(error, match=cause):
+        loaded.rank("red", pictures)
+    RED.save(file := io.BytesIO(), "PNG")
+    assert loaded.rank("red", [BLUE, file.getvalue()]).best.index == 1
+
+
+def test_the_fit_finds_the_temperature_that_drew_the_gold():
+    chance, names = np.random.default_rng(0), tuple("abcde")
+    scores = chance.normal(0, 0.05, (2000, 5)).astype(np.float32)
+    golds = (scores / 0.03 + chance.gumbel(size=scores.shape)).argmax(axis=1)
+    items = [Item(Phrase("x", "en"), names, names[gold]) for gold in golds]
+    rankings = [tuple(names[n] for n in np.argsort(-row)) for row in scores]
+    outcome = Outcome(Cell("t", "e", "m"), "en", OK, items, rankings, list(scores))
+    calibration = Calibration.fit([outcome])
+    (right,), (wrong,) = (
+        one.check([outcome]) for one in (calibration, calibration.model_copy(update={"temperature": 0.003}))
+    )
+    assert calibration.temperature == pytest.approx(0.03, rel=0.07) and right["error"] < 4 and wrong["error"] > 20
+    assert right["hit1"] < right["hit1_without_10"] < right["hit1_without_30"]
+
+
+def test_a_calibration_is_saved_and_holds_for_its_cell_alone(tmp_path, tiny, vwsd):
+    data, encoder = write_benchmark(tmp_path / "data", NOUNS[:4], ["en"]), f"hf:{tiny('clip')}"
+    harness.grid(data, "native", encoder, out="run")
+    assert "Surest 70%" in vwsd("calibrate", "run", "--out", "own.json", "--check", "run").stdout
+    assert "no calibration" in vwsd("calibrate", "run", "--out", "run/run.json").stderr
+    loaded = harness.Disambiguator(encoder=encoder, calibration="own.json")
+    assert loaded.rank("red", [RED, BLUE]).calibrated and not loaded.rank("rosso", [RED, BLUE], "it").calibrated
+    with pytest.raises(harness.BadInput, match="the calibration is of"):
+        harness.Disambiguator(encoder=encoder, method="prompts", calibration="own.json").rank("red", [RED, BLUE])
+    command = ["rank", "red", *sorted((data / "test_images").iterdir()), "-e", encoder]
+    assert "uncalibrated" in vwsd(*command).stdout
+    assert "uncalibrated" not in (shown := vwsd(*command, "--calibration", "own.json").stdout) and "%" in shown
