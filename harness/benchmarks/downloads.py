@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from harness.common.download_progress import download_progress
 from harness.common.errors import Unavailable, explained
 
 
@@ -14,8 +15,10 @@ def download(urls: Sequence[str], path: Path, advice: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     for url in urls:
         try:
-            with explained(Unavailable, urlsplit(url).netloc):
-                gdown.download(url, str(path), resume=True, retries=2, timeout=60, use_cookies=False)
+            with explained(Unavailable, urlsplit(url).netloc), download_progress(path.name) as report:
+                gdown.download(
+                    url, str(path), quiet=True, progress=report, resume=True, retries=2, timeout=60, use_cookies=False
+                )
         except Unavailable as error:
             cause = str(error)[:120]
         else:

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+from harness.common.download_progress import Report, download_progress
 from harness.common.errors import Unavailable, describe
 from harness.common.files import write_text
 from harness.common.text import digest
@@ -63,7 +65,9 @@ class Repository:
             # Unlike `list_repo_files`, this does not spend half a minute on retries when there is no network.
             listed = HfApi().model_info(self.id, revision=self.revision, timeout=15).siblings or []
             files = self._wanted([file.rfilename for file in listed])
-            folder = Path(snapshot_download(self.id, revision=self.revision, allow_patterns=files))
+            with download_progress(self.id) as report:
+                bars = _bars_that_tell(report)
+                folder = Path(snapshot_download(self.id, revision=self.revision, allow_patterns=files, tqdm_class=bars))
         except Exception as error:
             # The hub client's errors share no base. Without the hub, a whole copy on disk will do.
             if copy := self._offline_copy():
@@ -103,3 +107,23 @@ class Repository:
         if _WEIGHTS[self.layout] and not any(path.suffix in WEIGHT_FILES for path in wanted):
             raise ValueError(f"it has no weights for {self.layout}")
         return sorted(map(str, wanted))
+
+
+def _bars_that_tell(report: Report) -> Any:
+    """A class for the hub client's progress bars, which draw nothing and pass their bytes on."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    counts: dict[int, int] = {}
+
+    class Bar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
+            self._counts_bytes = options.get("unit") == "B"
+
+        def update(self, n: float | None = 1) -> None:
+            if self._counts_bytes:
+                counts[id(self)] = counts.get(id(self), 0) + int(n or 0)
+                # One bar counts what has arrived and another what is written, and either may be ahead.
+                report(max(counts.values()), self.total or None)
+
+    return Bar
