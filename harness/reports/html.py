@@ -30,7 +30,8 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     board = wide_table.board
     hidden = {board.natives[cell] for cell in board.cells if cell in board.natives} - set(board.cells)
     outcomes = (*board.shown, *(outcome for outcome in board.run.outcomes if outcome.cell in hidden))
-    ran = [one for outcome in outcomes for one in outcome.seeds or [outcome] if one.rankings and not one.bound]
+    fetchable = (outcome for outcome in outcomes if outcome.cell not in wide_table.footnotes.unfetched)
+    ran = [one for outcome in fetchable for one in outcome.seeds or [outcome] if one.rankings and not one.bound]
     cells = {cell: number for number, cell in enumerate(dict.fromkeys(outcome.cell for outcome in ran))}
 
     inventories, reasons = {}, {}
@@ -38,6 +39,9 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
         try:
             inventories[language] = find_pictures(language, data, engine.cache)
         except BadInput as error:
+            if data.pictures_digest is None:
+                reasons[language] = "these predictions were scored without them, and the benchmark's folder lacks them"
+                continue
             reasons[language] = str(error)
             say(f"No thumbnails for '{language}': {error} ({data.pictures_folder}).", "yellow")
     fetched = outside_pictures({e.picture for o in ran for item in o.evidence for e in item if e.picture}, engine.cache)
@@ -54,6 +58,7 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     }
     natives = {cell: cells.get(native) for cell, native in board.natives.items()}
     rows = [{"label": wide_table.label(cell), "native": natives.get(cell)} for cell in cells]
+    unscored = [wide_table.label(cell) for cell in board.cells if cell not in cells]
 
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
@@ -65,7 +70,7 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
         gains=wide_table.reference and tables.gains(wide_table),
         gaps=gaps,
         found_gaps=gaps.gaps(board),
-        data={"cells": rows, "languages": languages},
+        data={"cells": rows, "unscored": unscored, "languages": languages},
         thumbnails=b" ".join(map(base64.b64encode, small.values())).decode(),
     )
 
@@ -99,6 +104,7 @@ def _rows(outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[
                 "rankings": [[at[name] for name in ranking] for at, ranking in zip(positions, o.rankings, strict=True)],
                 "scores": _best_first(o.scores),
                 "replies": [[[r.model, r.text, r.readable, r.pictures] for r in item] for item in o.replies],
+                "seen": [number for number, seen in enumerate(o.seen) if seen],
                 "tied": [number for number, tied in enumerate(o.tied) if tied],
                 "evidence": [
                     [[e.text, fetched.get(e.picture or "", e.picture and -1), e.copy] for e in x] for x in o.evidence

@@ -1,27 +1,50 @@
 const PAGE_SIZE = 20;
 const CONTROLS = ["row", "beside", "language", "show", "find"];
 const cellOf = (label) => data.cells.findIndex((cell) => cell.label === label);
+const choicesOf = (name) => [...byId(name).options].map((option) => option.value);
 
 // The address is the only state: the controls and the list are drawn from it.
 function currentView() {
   const given = new URLSearchParams(location.hash.slice(1));
   const view = Object.fromEntries([...CONTROLS, "page", "item"].map((name) => [name, given.get(name) ?? ""]));
-  for (const name of CONTROLS.filter((control) => control !== "find")) {
-    const values = [...byId(name).options].map((option) => option.value);
-    if (!values.includes(view[name])) view[name] = values[0] ?? "";
-  }
+  view.row ||= data.cells[0]?.label ?? "";
   return view;
 }
 
 const address = (view) => `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
 
+// The parts of an address that this report lacks. Another row or item must never stand in for them.
+function unknownParts(view) {
+  const names = ["row", "beside", "language", "show"].filter((name) => view[name] && !choicesOf(name).includes(view[name]));
+  return view.item && !everyEntry.some(({ id }) => id === view.item) ? [...names, "item"] : names;
+}
+
+function whyUnknown(name, value) {
+  const kind = { beside: "row", show: "filter" }[name] ?? name;
+  const hasFailed = kind === "row" && data.unscored.includes(value);
+  return `The ${kind} “${value}” ${hasFailed ? "has no scores" : "is not"} in this report.`;
+}
+
+function linkTo(change, text) {
+  return element("a", { href: address({ ...currentView(), ...change }) }, text);
+}
+
 function render() {
   const view = currentView();
   for (const name of CONTROLS) if (byId(name).value !== view[name]) byId(name).value = view[name];
+  const unknown = unknownParts(view);
+  if (unknown.length || !data.cells.length) {
+    const reasons = unknown.map((name) => whyUnknown(name, view[name])).join(" ");
+    const without = Object.fromEntries(unknown.map((name) => [name, ""]));
+    byId("count").textContent = reasons || "no row has scores";
+    byId("notices").replaceChildren(data.cells.length ? linkTo(without, "Show what is here") : "");
+    byId("items").replaceChildren();
+    return showButtons(1, 1, false);
+  }
+
   const [cell, beside] = [cellOf(view.row), cellOf(view.beside)];
-  if (cell < 0) return byId("count").replaceChildren("no row has scores");
   const single = everyEntry.find(({ id }) => id === view.item);
-  const { found, unknown } = single ? { found: [single], unknown: [] } : find(view, cell, beside);
+  const { found, undecided, hidden } = single ? { found: [single], undecided: [], hidden: 0 } : find(view, cell, beside);
   const pages = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
   const page = Math.min(Math.max(parseInt(view.page, 10) || 1, 1), pages);
   const start = (page - 1) * PAGE_SIZE;
@@ -32,27 +55,72 @@ function render() {
   byId("items").replaceChildren(...shown.map((entry) => article(entry, cells, address({ ...view, item: entry.id }))));
   if (focused) byId(focused)?.focus({ preventScroll: true });
 
-  const range = found.length ? `${start + 1}–${start + shown.length} of ${found.length}` : unknown.length ? "" : "no items";
-  byId("count").textContent = [range, ...unknown.map((reason) => `not known: ${reason}`)].filter(Boolean).join("; ");
-  // Not `disabled`, which would drop the keyboard's focus on the last page.
-  for (const [id, to] of [["previous", page - 1], ["next", page + 1]]) {
-    const possible = to >= 1 && to <= pages;
-    byId(id).setAttribute("aria-disabled", !possible);
-    byId(id).onclick = () => possible && go({ page: to });
-    byId(id).hidden = Boolean(single);
-  }
-  byId("back").hidden = !single;
+  const range = found.length ? `${start + 1}–${start + shown.length} of ${found.length}` : undecided.length ? "" : "no items";
+  byId("count").textContent = [range, ...undecided.map((reason) => `not known: ${reason}`)].filter(Boolean).join("; ");
+  byId("notices").replaceChildren(...notices(shown, hidden));
+  showButtons(page, pages, Boolean(single));
 }
 
-function go(change, { replace = false, scroll = true } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", address({ ...currentView(), ...change }));
+function notices(shown, hidden) {
+  const reasons = new Set(shown.map(({ set }) => set.noPictures).filter(Boolean));
+  const found = [...reasons].map((reason) => element("p", {}, `No pictures: ${reason}.`));
+  if (hidden) {
+    const text = `Language or Show hides ${hidden} ${hidden === 1 ? "match" : "matches"}. `;
+    found.unshift(element("p", {}, text, linkTo({ language: "", show: "", page: "" }, "Show every match")));
+  }
+  return found;
+}
+
+function showButtons(page, pages, isSingle) {
+  for (const [id, to] of [["previous", page - 1], ["next", page + 1]]) {
+    const possible = to >= 1 && to <= pages;
+    for (const button of [byId(id), byId(`foot-${id}`)]) {
+      // Not `disabled`, which would drop the keyboard's focus on the last page.
+      button.setAttribute("aria-disabled", !possible);
+      button.hidden = isSingle;
+      button.onclick = () => {
+        if (!possible) return;
+        go({ page: to });
+        byId(id).focus({ preventScroll: true });
+      };
+    }
+  }
+  byId("foot").hidden = pages === 1;
+  byId("back").hidden = !isSingle;
+}
+
+// The reader's place: the first item that shows below the controls, and how far down the window it starts.
+function currentPlace() {
+  const below = Math.max(0, byId("controls").getBoundingClientRect().bottom);
+  const first = [...byId("items").children].find((one) => one.getBoundingClientRect().bottom > below);
+  const top = first?.getBoundingClientRect().top;
+  return first && top < innerHeight ? { id: first.id, top } : null;
+}
+
+function returnTo(place) {
+  const found = place && byId(place.id);
+  if (!found) return false;
+  // An item can have become shorter than the part of it that was scrolled away.
+  const { top, height } = found.getBoundingClientRect();
+  const least = Math.max(0, byId("controls").getBoundingClientRect().bottom) + 40 - height;
+  scrollBy(0, top - Math.max(place.top, least));
+  return true;
+}
+
+function go(change, { replace = false, keepPlace = false } = {}) {
+  const place = currentPlace();
+  history.replaceState({ ...history.state, place }, "");
+  // An item remembers the list's place, for its own Back button.
+  const listPlace = currentView().item ? history.state.listPlace : place;
+  history[replace ? "replaceState" : "pushState"]({ listPlace }, "", address({ ...currentView(), ...change }));
   render();
-  if (scroll) byId("top").scrollIntoView();
+  if (keepPlace) returnTo(place);
+  else byId("top").scrollIntoView();
 }
 
 for (const id of ["row", "beside"]) {
   byId(id).append(...data.cells.map(({ label }) => element("option", { value: label }, label)));
-  byId(id).addEventListener("change", () => go({ [id]: byId(id).value }, { scroll: false }));
+  byId(id).addEventListener("change", () => go({ [id]: byId(id).value }, { keepPlace: true }));
 }
 for (const id of ["language", "show"]) {
   byId(id).addEventListener("change", () => go({ [id]: byId(id).value, page: "", item: "" }));
@@ -61,15 +129,28 @@ for (const id of ["language", "show"]) {
 byId("find").addEventListener("input", () =>
   go({ find: byId("find").value, page: "", item: "" }, { replace: Boolean(currentView().find) }));
 byId("back").addEventListener("click", () => {
-  const { item } = currentView();
+  const [{ item }, place] = [currentView(), history.state?.listPlace];
   go({ item: "" });
-  (byId(`link-${item}`) ?? byId("row")).focus();
+  const link = byId(`link-${item}`);
+  const isBack = link && returnTo(place);
+  (link ?? byId("row")).focus({ preventScroll: Boolean(isBack) });
 });
-byId("large").addEventListener("click", () => byId("large").close());
 
-function follow() {
+// The browser would do nothing for a link to the present address, and would leave the focus where it was.
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const cleared = Object.fromEntries(Object.keys(currentView()).map((name) => [name, ""]));
+  go({ ...cleared, ...Object.fromEntries(new URLSearchParams(link.hash.slice(1))) });
+  byId("top").focus({ preventScroll: true });
+});
+
+function followAddress() {
   render();
-  if (location.hash.length > 1) byId("top").scrollIntoView();
+  if (!returnTo(history.state?.place) && location.hash.length > 1) byId("top").scrollIntoView();
 }
-addEventListener("hashchange", follow);
-follow();
+history.scrollRestoration = "manual";
+addEventListener("popstate", followAddress);
+addEventListener("pagehide", () => history.replaceState({ ...history.state, place: currentPlace() }, ""));
+followAddress();

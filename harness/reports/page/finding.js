@@ -6,16 +6,21 @@ const data = JSON.parse(byId("data").textContent);
 function fold(text) {
   return text.replace(/[\u00b4\u02bc]/g, "").normalize("NFKD").toLowerCase()
     .replace(/[\u064a\u0649]/g, "\u06cc").replace(/\u0643/g, "\u06a9").replace(/[\u0629\u06d5]/g, "\u0647")
+    // An Arabic keyboard lacks four Farsi letters, for which people type the nearest that it has.
+    .replace(/[پچژگ]/g, (letter) => "بجزک"["پچژگ".indexOf(letter)])
     .replace(/[\u0660-\u0669\u06f0-\u06f9]/g, (digit) => digit.charCodeAt(0) % 16)
     .replace(/[\u0300-\u036f\u064b-\u065f\u0670\u0640'`\u2018\u2019\s\p{Cf}]/gu, "");
 }
 
-function matches(entry, wanted) {
+// Each typed word may stand anywhere in the phrase or in any row's readings.
+function matches(entry, words) {
   const { language, set, item, index } = entry;
+  const wanted = words.join("");
   if (!wanted || [`${index + 1}`, `${language}${index + 1}`].includes(wanted.replace(/[#-]/, ""))) return true;
   const readings = () => set.readings.flatMap((all) => all[index]);
   item.folded ??= [item.phrase, item.target ?? "", ...readings().map(([text]) => text)].map(fold);
-  return item.folded.some((text) => text.includes(wanted)) || readings().some((r) => r[4] && fold(r[4]) === wanted);
+  const hasEveryWord = words.every((word) => item.folded.some((text) => text.includes(word)));
+  return hasEveryWord || readings().some((r) => r[4] && fold(r[4]) === wanted);
 }
 
 // Null where it is not known: without gold, or without that row in this language.
@@ -51,12 +56,17 @@ function passes(entry, show, cell, beside) {
 const everyEntry = Object.entries(data.languages).flatMap(([language, set]) =>
   set.items.map((item, index) => ({ language, set, item, index, id: `${language}-${index + 1}` })));
 
+// `hidden` counts the items that match the typed words and not the filters.
 function find(view, cell, beside) {
-  const [wanted, found, unknown] = [fold(view.find), [], new Set()];
-  for (const entry of everyEntry.filter(({ language }) => ["", language].includes(view.language))) {
-    const verdict = passes(entry, view.show, cell, beside);
-    if (typeof verdict === "string") unknown.add(verdict);
-    else if (verdict && matches(entry, wanted)) found.push(entry);
+  const words = view.find.split(/\s+/).map(fold).filter(Boolean);
+  const [found, undecided] = [[], new Set()];
+  let hidden = 0;
+  for (const entry of everyEntry) {
+    const verdict = ["", entry.language].includes(view.language) && passes(entry, view.show, cell, beside);
+    if (typeof verdict === "string") undecided.add(verdict);
+    if (!matches(entry, words)) continue;
+    if (verdict === true) found.push(entry);
+    else if (words.length) hidden += 1;
   }
-  return { found, unknown: [...unknown] };
+  return { found, undecided: [...undecided], hidden };
 }

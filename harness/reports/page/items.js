@@ -9,46 +9,53 @@ function element(tag, properties, ...children) {
 
 const note = (text) => element("span", { className: "note" }, text);
 
-function enlarge(source, original, name) {
-  const image = byId("large").querySelector("img");
-  Object.assign(image, { src: source, alt: name });
-  // The file itself, if the page is still beside it.
-  if (original) {
-    const full = Object.assign(new Image(), { src: original });
-    full.onload = () => { if (image.src === source) image.src = original; };
-  }
-  byId("large").querySelector("bdi").textContent = name;
-  byId("large").showModal();
+const sourceOf = (number) => thumbnails[number] && `data:image/jpeg;base64,${thumbnails[number]}`;
+
+// One of `pictures`, through which the enlarged view steps.
+function picture(one, pictures, phrase, whyNot) {
+  if (!one.source) return element("div", { className: "absent", title: whyNot }, element("bdi", {}, one.name));
+  const readable = pictures.filter(({ source }) => source);
+  const onclick = () => enlarge(phrase, readable, readable.indexOf(one));
+  const image = element("img", { src: one.source, alt: one.name });
+  return element("button", { className: "picture", title: `Enlarge ${one.name}`, onclick }, image);
 }
 
-function picture(number, name, original, whyNot) {
-  if (!thumbnails[number]) return element("div", { className: "absent", title: whyNot }, element("bdi", {}, name));
-  const src = `data:image/jpeg;base64,${thumbnails[number]}`;
-  const onclick = () => enlarge(src, original, name);
-  return element("button", { className: "picture", title: `Enlarge ${name}`, onclick }, element("img", { src, alt: name }));
-}
-
-function candidate({ set, item }, position, place, score) {
-  const name = item.candidates[position];
-  const gold = name === item.gold;
-  const original = set.folder && `${set.folder}/${name}`.split("/").map(encodeURIComponent).join("/");
-  return element("figure", { className: gold ? "gold" : "", title: name },
-    picture(item.thumbnails[position], name, original, set.noPictures ?? "this picture cannot be read"),
-    element("figcaption", {}, `${place + 1}${gold ? " gold" : ""}${score === undefined ? "" : ` · ${score}`}`));
+function candidates({ set, item, index }, row) {
+  const pictures = row.rankings[index].map((position, place) => {
+    const [name, score] = [item.candidates[position], row.scores[index]?.[place]];
+    const gold = name === item.gold;
+    const parts = (...texts) => texts.filter(Boolean).join(" · ");
+    const hasScore = score !== undefined;
+    return {
+      name,
+      gold,
+      source: sourceOf(item.thumbnails[position]),
+      original: set.folder && `${set.folder}/${name}`.split("/").map(encodeURIComponent).join("/"),
+      caption: parts(`rank ${place + 1} of ${item.candidates.length}`, gold && "gold", hasScore && `score ${score}`),
+      shortCaption: parts(`${place + 1}${gold ? " gold" : ""}`, hasScore && `${score}`),
+    };
+  });
+  return pictures.map((one) =>
+    element("figure", { className: one.gold ? "gold" : "", title: one.name },
+      picture(one, pictures, item.phrase, set.noPictures ?? "this picture cannot be read"),
+      element("figcaption", { title: one.caption }, one.shortCaption)));
 }
 
 function reading([text, language, weight, flags, sense], _, all) {
+  const figures = [all.length > 1 && `weight ${weight.toFixed(2)}`, sense && `sense ${sense}`].filter(Boolean);
   return element("span", { className: "reading" },
-    element("bdi", { lang: language, dir: "auto" }, text || "(empty)"),
-    note(`${all.length > 1 ? ` ${weight.toFixed(2)}` : ""}${sense ? ` ${sense}` : ""}`),
+    element("bdi", { lang: language, dir: "auto" }, text || "(empty)"), " ",
+    note(figures.join(", ")),
     ...flags.map((flag) => element("span", { className: "flag" }, flag)));
 }
 
-function evidence(found) {
-  const fetched = found.filter(([, number]) => number !== null).map(([text, number, copy]) =>
+function evidence(found, phrase) {
+  const pictures = found.filter(([, number]) => number !== null).map(([name, number, copy]) =>
+    ({ name, copy, source: sourceOf(number), caption: copy ? "a copy of a candidate" : "not a candidate" }));
+  const fetched = pictures.map((one) =>
     element("figure", {},
-      picture(number, text, null, "this picture is no longer in the cache"),
-      element("figcaption", {}, element("bdi", {}, text), copy ? element("span", { className: "flag" }, "copy") : "")));
+      picture(one, pictures, phrase, "this picture is no longer in the cache"),
+      element("figcaption", {}, element("bdi", {}, one.name), one.copy ? element("span", { className: "flag" }, "copy") : "")));
   return [
     ...found.filter(([, number]) => number === null).map(([text]) => element("p", { className: "note", dir: "auto" }, text)),
     ...(fetched.length ? [note("Pictures that the method went by"), element("div", { className: "fetched" }, ...fetched)] : []),
@@ -79,21 +86,20 @@ function answer(entry, cell) {
   return element("section", {}, heading, " ",
     element("span", { className: rank > 1 ? "wrong" : "right" },
       rank === null ? "no gold" : `${place}${native ? ` (native: ${native})` : ""}`),
+    row.seen.includes(entry.index) ? note(" † This row was trained or tuned on this item.") : "",
     element("p", {}, ...(readingsOf(entry, cell) ?? []).map(reading)),
-    element("div", { className: "ranked" },
-      ...row.rankings[entry.index].map((position, n) => candidate(entry, position, n, row.scores[entry.index]?.[n]))),
+    element("div", { className: "ranked" }, ...candidates(entry, row)),
     row.tied.includes(entry.index) ? note("The model's judgements tied, so something else chose the first picture.") : "",
     replies(row.replies[entry.index] ?? [], row.rankings[entry.index].map((position) => entry.item.candidates[position])),
-    ...evidence(row.evidence[entry.index] ?? []));
+    ...evidence(row.evidence[entry.index] ?? [], entry.item.phrase));
 }
 
 function article(entry, cells, href) {
-  const { language, set, item, index } = entry;
-  return element("article", {},
+  const { language, item, index } = entry;
+  return element("article", { id: `item-${entry.id}` },
     element("header", {},
       element("bdi", { className: "phrase", lang: language, dir: "auto" }, item.phrase),
       element("a", { href, id: `link-${entry.id}`, title: "This item alone" }, `${language} ${index + 1}`),
-      item.target ? element("span", { className: "note" }, "target ", element("bdi", { lang: language }, item.target)) : "",
-      set.noPictures ? note(`No pictures: ${set.noPictures}.`) : ""),
+      item.target ? element("span", { className: "note" }, "target ", element("bdi", { lang: language }, item.target)) : ""),
     element("div", { className: "answers" }, ...cells.map((cell) => answer(entry, cell))));
 }
