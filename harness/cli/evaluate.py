@@ -116,7 +116,7 @@ def _print_dry_run(experiment: "Experiment") -> None:
 
 
 def _finish(run: "Run", folder: Path, verdict: "Verdict | None" = None) -> None:
-    from harness.reports.terminal import print_leaderboard
+    from harness.reports.first_table import print_first_table, print_next_steps
     from harness.reports.wide_table import WideTable
     from harness.runs import folder as run_folder
     from harness.runs.leaderboard import Leaderboard
@@ -127,9 +127,12 @@ def _finish(run: "Run", folder: Path, verdict: "Verdict | None" = None) -> None:
     try:
         run_folder.write(board, folder)
     finally:
-        print_leaderboard(open_console(), WideTable(board if shown is run else Leaderboard(shown)))
+        wide_table = WideTable(board if shown is run else Leaderboard(shown))
+        print_first_table(open_console(), wide_table)
     say(f"Saved to {folder}")
     if verdict:
         open_console().print(*map(plain, verdict.lines), sep="\n")
+    else:
+        print_next_steps(open_console(), wide_table, folder)
     if not run.succeeded or (verdict and not verdict.matches):
         raise typer.Exit(1)

@@ -1,16 +1,17 @@
 """A grid of many languages: a line for each language, and a figure of the gains."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from harness.reports.tables import TextTable
-from harness.reports.wide_table import UNTOUCHED, WideTable
+from harness.reports.wide_table import UNTOUCHED, ScoreCell, WideTable, all_marks
 from harness.runs.leaderboard import Line, metric_name
 from harness.runs.results import Cell
 
 _MOST_PANELS = 6
 
 
-def by_language(wide_table: WideTable, metric: str) -> TextTable:
+def by_language(wide_table: WideTable, metric: str, marks: Callable[[ScoreCell], str] = all_marks) -> TextTable:
     """The rows are the columns here. They go by number, and the caption names them."""
     board, rows = wide_table.board, [row for row in wide_table.rows if row.line and row.figures]
     names = [
@@ -21,10 +22,7 @@ def by_language(wide_table: WideTable, metric: str) -> TextTable:
     lines = []
     for column in board.columns:
         cells = (row.figures.get((column, metric)) for row in rows)
-        texts = [
-            f"{cell.value:.2f}{cell.deviation}{'*' if cell.best else ''}{cell.symbols}" if cell else "–"
-            for cell in cells
-        ]
+        texts = [f"{cell.value:.2f}{cell.deviation}{marks(cell)}" if cell else "–" for cell in cells]
         lines.append([column, f"{board.entries[Line(board.cells[0]), column].n:,}", *texts])
     headings = ["items", *(f"({number})" for number in range(1, len(rows) + 1))]
     return TextTable(["Language"], headings, lines, f"{metric_name(metric)} (%) of {'; '.join(names)}.")

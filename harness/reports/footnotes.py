@@ -2,17 +2,30 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 
 from harness.common.errors import counted
 from harness.runs.leaderboard import AVERAGE, MANY_LANGUAGES, Leaderboard, Line
 from harness.runs.results import NO_VALUE, Cell, Outcome
-from harness.runs.status import NO_GOLD, OK, Status
+from harness.runs.status import NO_GOLD, OK, Kind, Status
 from translators.flags import NOT_IN_DICTIONARY
 
 _COUNT = re.compile(r"(.*) (\d+) of (\d+) items")
+_DICTIONARY_COVERAGE = ("wordnet knows the target word of", "gloss found senses for")
+_NO_DOWNLOAD = "could not download"
+
+
+def _is_weighty(note: str) -> bool:
+    """The dictionary usually knows most words, and a translation model usually has a few flags."""
+    if not (match := _COUNT.fullmatch(note)):
+        return True
+    what, share = match[1], int(match[2]) / int(match[3])
+    if what in _DICTIONARY_COVERAGE:
+        return share < 0.5
+    return share >= 0.1 if what.startswith("flagged ") else True
 
 
 def daggered(text: str, touched: object) -> str:
@@ -36,17 +49,32 @@ class Footnotes:
     @property
     def cautions(self) -> list[str]:
         """What a reader of the figures must know."""
-        board = self.board
-        causes = {"seen": "trained or tuned on some of these items", "copies": "retrieved a copy of a candidate"}
-        touched: dict[str, list[Cell]] = defaultdict(list)
-        for cell, (count, cause) in product(board.cells, causes.items()):
-            entries = {language: board.entries[Line(cell), language] for language in board.languages}
-            if shares := {x: (getattr(e, count), e.n) for x, e in entries.items() if getattr(e, count)}:
-                touched[f"{cause} ({self._shares(shares)})"].append(cell)
-        found = [f"† {self._describe(cells)}: {overlap}." for overlap, cells in touched.items()]
-        if touched:
+        found = [f"† {self._describe(cells)}: {cause} ({shares})." for (cause, shares), cells in self._touched.items()]
+        if found:
             found.append("The untouched items are the others; a test scores both its rows on those alone.")
-        found += self._chat_counts()
+        return found + self.other_cautions
+
+    @property
+    def causes_of_touched(self) -> list[str]:
+        """Why rows have †, without saying which."""
+        return list(dict.fromkeys(cause for cause, _ in self._touched))
+
+    @cached_property
+    def _touched(self) -> dict[tuple[str, str], list[Cell]]:
+        """By the cause, and how many items it concerns."""
+        causes = {"seen": "trained or tuned on some of these items", "copies": "retrieved a copy of a candidate"}
+        touched: dict[tuple[str, str], list[Cell]] = defaultdict(list)
+        for cell, (count, cause) in product(self.board.cells, causes.items()):
+            entries = {language: self.board.entries[Line(cell), language] for language in self.board.languages}
+            shares = {x: (getattr(e, count), e.n) for x, e in entries.items() if getattr(e, count)}
+            if shares and cell not in self.unfetched:
+                touched[cause, self._shares(shares)].append(cell)
+        return touched
+
+    @property
+    def other_cautions(self) -> list[str]:
+        """Those that are not about †."""
+        board, found = self.board, self._chat_counts()
         if board.choice:
             found.append(board.choice)
         if counts := sorted({len(outcome.seeds) for outcome in board.shown} - {0}):
@@ -73,11 +101,35 @@ class Footnotes:
                 lines[f"{cause} ({self._shares(tied)})"].append(cell)
         return [f"{self._describe(cells)}: {text}." for text, cells in lines.items()]
 
+    @cached_property
+    def unfetched(self) -> list[Cell]:
+        """The rows whose model could not be downloaded. At most they score English, which never needed it."""
+        found = []
+        for cell in self.board.cells:
+            outcomes = self.board.outcomes_in(cell, AVERAGE)
+            lacks_model = any(one.status.cause.startswith(_NO_DOWNLOAD) for one in outcomes)
+            if lacks_model and all(one.passes_through or not one.rankings for one in outcomes):
+                found.append(cell)
+        return found
+
     @property
     def problems(self) -> list[str]:
         """What did not run, a line for each cause."""
+        return self._problems(self.board.shown)
+
+    @property
+    def brief_problems(self) -> list[str]:
+        """The same, with one short line for a default translator that could not be downloaded."""
+        excused = {one.cell for one in self.board.shown if one.status.kind is Kind.UNAVAILABLE}
+        found = self._problems([one for one in self.board.shown if one.cell not in excused])
+        if excused:
+            name = min((cell.translator for cell in excused), key=len)
+            found.append(f"Left out: {_NO_DOWNLOAD} {name}. Check the network, or use {name}:FOLDER.")
+        return found
+
+    def _problems(self, outcomes: Sequence[Outcome]) -> list[str]:
         causes: dict[Status, dict[Cell, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for outcome in self.board.shown:
+        for outcome in outcomes:
             if outcome.status != OK:
                 causes[outcome.status][outcome.cell].append(outcome.language)
         return [
@@ -87,11 +139,20 @@ class Footnotes:
 
     @property
     def notes(self) -> list[str]:
-        """What the translators and methods remarked. Counts of one kind stand in one line."""
+        """What the translators and methods remarked."""
+        return self._merged(lambda note: True)
+
+    @property
+    def weighty_notes(self) -> list[str]:
+        """Without those that only say that all went as usual."""
+        return self._merged(_is_weighty)
+
+    def _merged(self, is_wanted: Callable[[str], bool]) -> list[str]:
+        """A note stands once for all its rows, and counts of one kind stand in one line."""
         others: dict[str, dict[Cell, list[str]]] = defaultdict(lambda: defaultdict(list))
         counts: dict[tuple[str, Cell], dict[str, tuple[int, int]]] = defaultdict(dict)
         for outcome in self.board.shown:
-            for note in (*self._flags(outcome), *outcome.notes):
+            for note in filter(is_wanted, (*self._flags(outcome), *outcome.notes)):
                 if match := _COUNT.fullmatch(note):
                     counts[match[1], outcome.cell][outcome.language] = int(match[2]), int(match[3])
                 else:

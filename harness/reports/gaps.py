@@ -41,7 +41,7 @@ def gaps(board: Leaderboard) -> list[Gap]:
             outcome = board.outcomes.get((cell, language))
             if outcome is None or outcome.status != OK or outcome.native or outcome.seeds or not outcome.readings:
                 continue
-            if (quality := TranslationQuality(outcome, board.run.data[language])).passes_through:
+            if outcome.passes_through:
                 continue
             fixed = broken = None
             native = board.outcomes.get((board.natives[cell], language)) if cell in board.natives else None
@@ -49,7 +49,9 @@ def gaps(board: Leaderboard) -> list[Gap]:
                 pairs = list(zip(outcome.ranks, native.ranks, strict=True))
                 fixed, broken = (sum(new == 1 != old for new, old in pairs), sum(old == 1 != new for new, old in pairs))
             if (outcome.system.translator, language) not in chrf:
-                chrf[outcome.system.translator, language] = quality.chrf()[0]
+                chrf[outcome.system.translator, language] = TranslationQuality(
+                    outcome, board.run.data[language]
+                ).chrf()[0]
             flagged = sum(any(reading.flags for reading in item) for item in outcome.readings)
             found.append(Gap(cell, language, fixed, broken, flagged, chrf[outcome.system.translator, language]))
     return found

@@ -43,12 +43,6 @@ class TranslationQuality:
             for own, reference in zip(self.outcome.readings, self._references, strict=True)
         )
 
-    @property
-    def passes_through(self) -> bool:
-        """As plain translation does in English."""
-        pairs = zip(self.outcome.items, self.outcome.readings, strict=True)
-        return self.outcome.language == ENGLISH and all([r.text for r in own] == [i.phrase.text] for i, own in pairs)
-
     def chrf(self) -> tuple[float | None, str]:
         """At corpus level, with sacreBLEU's signature."""
         from sacrebleu.metrics.chrf import CHRF

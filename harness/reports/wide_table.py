@@ -7,7 +7,8 @@ from functools import cached_property
 from harness.reports.footnotes import Footnotes, daggered
 from harness.reports.published import published
 from harness.runs.leaderboard import AVERAGE, COMMON, Leaderboard, Line, metric_name
-from harness.runs.results import AXES, NO_VALUE
+from harness.runs.results import AXES, NO_VALUE, Cell
+from translators import ENGLISH
 
 UNTOUCHED = "untouched items"
 
@@ -24,10 +25,17 @@ class ScoreCell:
     touched: bool = False
     deviation: str = ""
     """Over training seeds, as in ±0.4."""
+    repeated: bool = False
+    """Whether an earlier row did the very same, as all plain translators do in English."""
 
     @property
     def symbols(self) -> str:
         return daggered({1: "↑", 0: "≈", -1: "↓", None: ""}[self.verdict], self.touched)
+
+
+def all_marks(figure: ScoreCell) -> str:
+    """For a format without bold."""
+    return ("*" if figure.best else "") + figure.symbols
 
 
 @dataclass(frozen=True)
@@ -63,22 +71,38 @@ class WideTable:
             self.constants[:1] = [f"rows of the grid with {first}" for first in self.constants[:1]]
         self.keys = [(column, metric) for column in board.columns for metric in board.metrics]
         best = {key: board.best(*key) for key in self.keys}
+        self._repeated = self._repeated_in_english()
         self.rows = [self._row(line, best) for line in board.lines]
         self.published = [
             TableRow((name,), {key: ScoreCell(value) for key, value in scores.items()})
             for name, scores in published(board.run).items()
         ]
 
+    def _repeated_in_english(self) -> set[Cell]:
+        """Those that keep the English phrases, as an earlier row with the same encoder and method does."""
+        earlier, repeated = set(), set()
+        for outcome in self.board.shown:
+            if outcome.cell not in self.footnotes.unfetched and outcome.passes_through and not outcome.seeds:
+                # A tuned row has a line of untouched items, which an earlier row may lack.
+                rest = (outcome.system.encoder, outcome.system.method, outcome.cell.names[1:], tuple(outcome.seen))
+                if rest in earlier:
+                    repeated.add(outcome.cell)
+                earlier.add(rest)
+        return repeated
+
     def _row(self, line: Line, best: Mapping[tuple[str, str], set[Line]]) -> TableRow:
         figures = {}
-        for column, metric in self.keys:
+        for column, metric in () if line.cell in self.footnotes.unfetched else self.keys:
             entry = self.board.entries[line, column]
             if score := entry.scores.get(metric):
                 verdict = entry.comparisons[metric].verdict if metric in entry.comparisons else None
                 interval = f"[{score.low:.1f}, {score.high:.1f}]"
                 is_best = line in best[column, metric]
                 deviation = f"±{entry.deviations[metric]:.1f}" if entry.deviations else ""
-                figures[column, metric] = ScoreCell(score.value, interval, is_best, verdict, entry.touched, deviation)
+                repeated = column == ENGLISH and line.cell in self._repeated
+                figures[column, metric] = ScoreCell(
+                    score.value, interval, is_best, verdict, entry.touched, deviation, repeated
+                )
         names = [getattr(line.cell, axis) for axis in self.axes]
         if line.cell.translator == NO_VALUE:
             names = [str(line.cell), *[""] * (len(names) - 1)]
@@ -88,6 +112,10 @@ class WideTable:
 
     @property
     def title(self) -> str:
+        return ", ".join([self.benchmark_title, *self.constants])
+
+    @property
+    def benchmark_title(self) -> str:
         facts = self.board.run.about.data
         name = "the SemEval-2023 Task 1 test set" if self.published else facts.name
         sizes = {language: data.size for language, data in self.board.run.data.items()}
@@ -97,7 +125,7 @@ class WideTable:
         chosen = [f"{facts.split} split"] if facts.split != "test" else []
         chosen += [f"half {facts.half}"] if facts.half else []
         chosen += [f"first {facts.limit} items only"] if facts.limit else []
-        return ", ".join([f"{name} (items: {', '.join(details)})", *chosen, *self.constants])
+        return ", ".join([f"{name} (items: {', '.join(details)})", *chosen])
 
     @cached_property
     def reference(self) -> str:

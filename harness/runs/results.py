@@ -16,7 +16,7 @@ from harness.common.text import digest, slug
 from harness.compute.ledger import Cost
 from harness.runs.ranking import Scores
 from harness.runs.status import Status, succeeded
-from translators import Reading
+from translators import ENGLISH, Reading
 
 AXES = ("translator", "encoder", "method")
 NO_VALUE = "-"
@@ -148,6 +148,14 @@ class Outcome:
     def ranks_all(self) -> bool:
         """False for first choices alone, which have no MRR."""
         return len(self.rankings[0]) > 1
+
+    @cached_property
+    def passes_through(self) -> bool:
+        """Whether its readings are the English phrases themselves, as those of plain translation are."""
+        if self.language != ENGLISH or not self.readings:
+            return False
+        pairs = zip(self.items, self.readings, strict=True)
+        return all([reading.text for reading in own] == [item.phrase.text] for item, own in pairs)
 
     @cached_property
     def unreadable(self) -> int:

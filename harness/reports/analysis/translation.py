@@ -28,7 +28,7 @@ def translation_records(wide_table: WideTable) -> Iterator[list[Any]]:
     references = {_rest(own.outcome): _hit1(own.outcome) for own in quality.values() if own.is_reference}
     for outcome in sorted(board.shown, key=lambda one: board.languages.index(one.language)):
         own = quality.get((outcome.cell, outcome.language))
-        if own is None or own.passes_through:
+        if own is None or own.outcome.passes_through:
             continue
         entry = board.entries[Line(outcome.cell), outcome.language]
         (chrf, chrf_signature), (bleu, bleu_signature) = own.chrf(), own.bleu()

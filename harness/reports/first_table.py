@@ -1,0 +1,72 @@
+"""The table that follows a run: the scores, what they mean, and what to try next. The detail is in `report`."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+
+from harness.common.console import plain
+from harness.reports.terminal_scores import print_scores, print_title
+from harness.reports.wide_table import UNTOUCHED, ScoreCell, WideTable
+from harness.runs.choosing import settings_of
+from harness.runs.status import OK
+
+
+def print_first_table(console: Console, wide_table: WideTable) -> None:
+    """Under it stands only what changes how a score should be read."""
+    print_title(console, wide_table)
+    print_scores(console, wide_table, _marks, repeats=False)
+    footnotes = wide_table.footnotes
+    for style, lines in (
+        ("dim", _legend(wide_table)),
+        ("yellow", footnotes.brief_problems),
+        ("", footnotes.weighty_notes + footnotes.other_cautions),
+    ):
+        for text in lines:
+            console.print(plain(text, style))
+
+
+def print_next_steps(console: Console, wide_table: WideTable, folder: Path) -> None:
+    """Commands for the run that was saved in `folder`."""
+    board = wide_table.board
+    if not any(outcome.status == OK for outcome in board.shown):
+        return
+    steps = {"--format html": "see each item with its pictures"}
+    if len(board.cells) > 1 and not wide_table.reference:
+        steps["--against ROW"] = "test the other rows against this one"
+    if any(len(group) > 1 for group in settings_of(board.cells)):
+        steps["--choose-on RUN"] = "choose among the options on other items"
+    console.print()
+    console.print(plain(f"For intervals, tests and all notes: vwsd report {shlex.quote(str(folder))}"), soft_wrap=True)
+    for flag, purpose in steps.items():
+        console.print(plain(f"  add {flag} to {purpose}", "dim"))
+    if board.run.about.data.path == "sample":
+        console.print("For the official test set: vwsd grid --data semeval")
+
+
+def _marks(figure: ScoreCell) -> str:
+    return figure.symbols.replace("≈", "")
+
+
+def _legend(wide_table: WideTable) -> Iterator[str]:
+    board = wide_table.board
+    rows = [row for row in wide_table.rows if row.line and row.figures]
+    figures = [figure for row in rows for figure in row.figures.values()]
+    if not figures:
+        return
+    yield "HIT@1: how often the right picture comes first." + (
+        " In percent." if board.has_many_languages else " MRR: mean of 1/its rank. In %."
+    )
+    if any(row.line and row.line.cell.translator == "reference" for row in rows):
+        yield "reference is a perfect translator: the benchmark's own English for each phrase."
+    if any(figure.repeated for figure in figures) and not board.has_many_languages:
+        yield "= as above, since English phrases are not translated."
+    if any(figure.verdict for figure in figures):
+        yield f"↑ better, ↓ worse than {wide_table.reference}, beyond chance (p < 0.05)."
+    elif wide_table.reference:
+        yield f"No tested row differs from {wide_table.reference} beyond chance (p < 0.05)."
+    if wide_table.common:
+        yield wide_table.common
+    if causes := wide_table.footnotes.causes_of_touched:
+        yield f"† {' or '.join(causes)}. Tests use only the other, {UNTOUCHED}."
