@@ -69,4 +69,4 @@ def _legend(wide_table: WideTable) -> Iterator[str]:
     if wide_table.common:
         yield wide_table.common
     if causes := wide_table.footnotes.causes_of_touched:
-        yield f"† {' or '.join(causes)}. Tests use only the other, {UNTOUCHED}."
+        yield f"† {' or '.join(causes)}. Tests use only the {UNTOUCHED}."

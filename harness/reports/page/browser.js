@@ -89,12 +89,13 @@ function showButtons(page, pages, isSingle) {
   byId("back").hidden = !isSingle;
 }
 
-// The reader's place: the first item that shows below the controls, and how far down the window it starts.
+// The reader's place: the first item that shows below the controls, where it starts, and how far it must still reach.
 function currentPlace() {
   const below = Math.max(0, byId("controls").getBoundingClientRect().bottom);
   const first = [...byId("items").children].find((one) => one.getBoundingClientRect().bottom > below);
-  const top = first?.getBoundingClientRect().top;
-  return first && top < innerHeight ? { id: first.id, top } : null;
+  if (!first) return null;
+  const { top, bottom } = first.getBoundingClientRect();
+  return top < innerHeight ? { id: first.id, top, bottom: Math.min(bottom, below + 40) } : null;
 }
 
 function returnTo(place) {
@@ -102,8 +103,7 @@ function returnTo(place) {
   if (!found) return false;
   // An item can have become shorter than the part of it that was scrolled away.
   const { top, height } = found.getBoundingClientRect();
-  const least = Math.max(0, byId("controls").getBoundingClientRect().bottom) + 40 - height;
-  scrollBy(0, top - Math.max(place.top, least));
+  scrollBy(0, top - Math.max(place.top, place.bottom - height));
   return true;
 }
 
