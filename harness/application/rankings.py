@@ -70,8 +70,10 @@ def _leaned_on(leanings: Sequence[Leaning], winner: int) -> tuple[Reading | None
     """The sense is one that a method weighed itself, or else that of the best reading that names one."""
     ranked = sorted(leanings, key=lambda one: -one.support[winner])
     readings = [one.reading for one in ranked if one.reading]
-    reading = next(iter(readings), None)
     if weighed := next((one for one in ranked if one.definition), None):
-        return reading, weighed.sense, weighed.definition
+        # A reading of another sense would contradict it.
+        fitting = (one for one in readings if one.sense in (None, weighed.sense))
+        return next(fitting, None), weighed.sense, weighed.definition
+    reading = next(iter(readings), None)
     sense = next((one.sense for one in readings if one.sense), None)
     return reading, sense, english.definition(sense).text if sense and index.has_synset(sense) else None

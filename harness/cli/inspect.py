@@ -63,7 +63,7 @@ def _explanation(ranking: "Ranking") -> Iterator[str]:
     if ranking.reading:
         yield f"The first picture leaned on the reading: {ranking.reading.text}"
     if ranking.sense or ranking.definition:
-        yield f"Its sense: {' '.join(filter(None, [ranking.sense, ranking.definition]))}"
+        yield f"The sense: {' '.join(filter(None, [ranking.sense, ranking.definition]))}"
     if not ranking.calibrated:
         yield "The probabilities are uncalibrated; see `vwsd calibrate --help`."
 

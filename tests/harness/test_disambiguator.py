@@ -93,6 +93,16 @@ def test_the_reading_and_the_sense_that_the_winner_leaned_on():
     assert english.sense.endswith("-n") and english.definition
 
 
+def test_the_reading_never_contradicts_the_sense_that_a_method_weighed():
+    class OtherSense:
+        def translate(self, phrases):
+            return [[Reading("red", weight=3, sense="02084071-n"), Reading("gru uccello", "it")] for _ in phrases]
+
+    loaded = harness.Disambiguator(OtherSense(), Colours(), "gloss,clues=none")
+    found = loaded.rank("gru uccello", [RED, BLUE], "it", "gru")
+    assert found.definition and found.sense != "02084071-n" and found.reading.text == "gru uccello"
+
+
 @pytest.mark.parametrize(
     ("pictures", "error", "cause"),
     [
