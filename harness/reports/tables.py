@@ -41,16 +41,18 @@ def gain_cells(test: Comparison | None) -> list[str]:
     ]
 
 
-def gains(wide_table: WideTable) -> TextTable:
-    """Each row's gain over its reference."""
+def gains(wide_table: WideTable, metrics: Sequence[str] = ()) -> TextTable:
+    """Each row's gain over its reference, in these metrics or in all."""
     board, rows = wide_table.board, []
+    metrics = metrics or board.metrics
+    cells_shown = [cell for cell in board.cells if cell not in wide_table.footnotes.unfetched]
     for column in board.columns:
         tests = {line: board.entries[line, column] for line in board.lines}
         tested = {line.cell: (line, entry) for line, entry in tests.items() if entry.comparisons}
-        for cell in (cell for cell in board.cells if cell in tested or cell not in board.references.values()):
+        for cell in (cell for cell in cells_shown if cell in tested or cell not in board.references.values()):
             line, entry = tested.get(cell, (None, None))
-            cells = [text for m in board.metrics for text in gain_cells(entry.comparisons.get(m) if entry else None)]
+            cells = [text for m in metrics for text in gain_cells(entry.comparisons.get(m) if entry else None)]
             rows.append([column, daggered(wide_table.label(cell), line and line.untouched), *cells])
-    headings = [heading for m in board.metrics for heading in (f"{metric_name(m)} gain [95%]", "raw p", "Holm p")]
+    headings = [heading for m in metrics for heading in (f"{metric_name(m)} gain [95%]", "raw p", "Holm p")]
     caption = f"Gains in points over {wide_table.reference}, on {wide_table.title}. {wide_table.TEST}"
     return TextTable(["Language", "Row"], headings, rows, " ".join([caption, *wide_table.footnotes.cautions]))

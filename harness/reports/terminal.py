@@ -28,10 +28,7 @@ def print_report(console: Console, wide_table: WideTable) -> None:
         _print_intervals(console, wide_table, column)
     console.print(plain("95% Wilson intervals; a target word's items count as one cluster.", "dim"))
     if wide_table.reference:
-        print_table(
-            console,
-            replace(tables.gains(wide_table), caption=f"Gains over {wide_table.reference}; † on untouched items."),
-        )
+        _print_gains(console, wide_table)
     for table in _matrices(wide_table, console.width):
         console.print()
         console.print(table)
@@ -69,6 +66,15 @@ def _print_intervals(console: Console, wide_table: WideTable, column: str) -> No
         AlignedTable(column, headings, records).print(console)
 
 
+def _print_gains(console: Console, wide_table: WideTable) -> None:
+    """A table for each metric, since one for all does not fit 80 columns."""
+    for metric in wide_table.board.metrics:
+        caption = f"Gains over {wide_table.reference}, in points."
+        if wide_table.footnotes.causes_of_touched:
+            caption += " † on untouched items."
+        print_table(console, replace(tables.gains(wide_table, [metric]), caption=caption))
+
+
 def print_table(console: Console, table: tables.TextTable) -> None:
     """The last of its names is a line's label, and the others head its group."""
     count = len(table.names)
@@ -93,7 +99,7 @@ def _matrices(wide_table: WideTable, width: int) -> Iterator[Table]:
     board = wide_table.board
     cells = [cell for cell in board.cells if cell.translator != NO_VALUE and cell not in wide_table.footnotes.unfetched]
     translators, encoders, methods = ([*dict.fromkeys(cell.names[axis] for cell in cells)] for axis in range(3))
-    if len(translators) * len(encoders) < 2 or "hit1" not in board.metrics or board.has_many_languages:
+    if len(encoders) < 2 or "hit1" not in board.metrics or board.has_many_languages:
         return
     per_table = max(1, (width - 24) // 14)
     for language in board.languages:
