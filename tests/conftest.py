@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,8 @@ settings.register_profile(
     "quick", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+# Started in the background, the tests would pass on to their processes that SIGINT is ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 if "PYTEST_XDIST_WORKER" in os.environ:
     # There is a worker for each core, and threads that wait for a busy core waste most of their time.
     os.environ.setdefault("OMP_NUM_THREADS", "1")

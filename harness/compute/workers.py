@@ -125,6 +125,10 @@ def _jobs() -> Iterator[dict[int, submitit.Job[str | None]]]:
     stops = [s for s in (signal.SIGTERM, signal.SIGHUP) if in_main_thread and signal.getsignal(s) == signal.SIG_DFL]
     for stop in stops:
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    # Local jobs are cancelled by SIGINT. They would inherit that a background process ignores it, but not a handler.
+    ignores_interrupts = in_main_thread and signal.getsignal(signal.SIGINT) == signal.SIG_IGN
+    if ignores_interrupts:
+        signal.signal(signal.SIGINT, lambda *_: None)
     try:
         yield running
     finally:
@@ -132,6 +136,8 @@ def _jobs() -> Iterator[dict[int, submitit.Job[str | None]]]:
             job.cancel(check=False)
         for stop in stops:
             signal.signal(stop, signal.SIG_DFL)
+        if ignores_interrupts:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _split(placement: Placement, task: Task[Input], inputs: list[Input], logs: Path) -> list[WorkerJob[Input]]:

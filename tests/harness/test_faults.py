@@ -165,7 +165,7 @@ def workers_of(parent):
 
 
 def test_local_workers_survive_a_kill_and_equal_one_process(tiny, tmp_path, vwsd):
-    data = write_benchmark(tmp_path / "data", NOUNS[:4], ["en"], shades=4)
+    data = write_benchmark(tmp_path / "data", NOUNS[:8], ["en"], shades=8)
     arguments = ["grid", "--data", data, "-t", "native", "-e", f"hf:{tiny('clip')}"]
     process = processes.start(*arguments, "--workers", 2, "--out", "split")
     processes.wait_for(lambda: workers_of(process)[1:])[0].kill()
@@ -187,7 +187,9 @@ def test_attempts_are_bounded_and_a_signal_cancels_the_jobs(tiny, data, sign):
         psutil.wait_procs([worker], timeout=10)
     assert "died 3 times" in processes.finish(process).stdout
 
-    process = processes.start(*arguments)
+    # A script that starts a command in the background has it ignore SIGINT.
+    on_interrupt = signal.SIG_IGN if sign == signal.SIGTERM else signal.SIG_DFL
+    process = processes.start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, on_interrupt))
     (worker,) = processes.wait_for(lambda: workers_of(process))
     worker.suspend()
     process.send_signal(sign)
