@@ -96,8 +96,8 @@ def test_a_reply_that_never_finished_fails(data, server, unfinished):
 
 def test_a_prompts_content_is_in_the_signature_and_its_place_is_not(data, server):
     server.answer = knows
-    write_lines(Path("a.txt"), ['Rank {count} pictures for "{phrase}".'])
-    shutil.copy("a.txt", "b.txt")
+    write_lines(Path("a.txt"), ['Rank {count} pictures for "{phrase}".', "Be brief."])
+    Path("b.txt").write_bytes(Path("a.txt").read_bytes().replace(b"\n", b" \r\n"))
     same = [judged(data, server, f",prompt={name}").signature for name in ("a.txt", "b.txt")]
     write_lines(Path("a.txt"), ['Order them for "{phrase}".'])
     assert same[0] == same[1] != judged(data, server, ",prompt=a.txt").signature

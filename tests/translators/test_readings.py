@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from translators import Phrase, Reading, flags, llm
@@ -34,13 +32,13 @@ def test_flags(text, expected):
 
 def test_a_chat_answer_becomes_ranked_readings():
     answer = Reply('<think>hm\nwell</think>Translations:\n1. "ripe peach"\n- **mature fishing**\n' + "word " * 30)
-    found = llm.readings(Phrase("pesca matura", "it"), answer, "readings", 3)
+    found = llm.readings(Phrase("pesca matura", "it"), answer, 3)
     assert [(r.text, r.weight) for r in found[:2]] == [("ripe peach", 1), ("mature fishing", 0.5)]
     assert [r.flags for r in found] == [(), (), ("runaway",)]
 
 
 def test_the_question_names_language_and_ambiguous_word():
-    question = json.loads(llm.question(Phrase("pesca matura", "it", "pesca"), "readings", 3))
+    question = llm.question(Phrase("pesca matura", "it", "pesca"), llm.PROMPTS["readings"], 3)
     assert 'Italian phrase "pesca matura"' in question and 'word "pesca" is ambiguous' in question
 
 
@@ -59,7 +57,6 @@ def test_thought_and_half_lines_are_no_answer(reply, answer):
 
 def test_translation_models_get_their_makers_prompts():
     phrase = Phrase("شیر جنگل", "fa", "شیر")
-    assert json.loads(llm.question(phrase, "hy-mt", 1)).endswith("English, without additional explanation.\n\nشیر جنگل")
-    assert json.loads(llm.question(phrase, "translategemma", 1)) == [
-        {"type": "text", "source_lang_code": "fa", "target_lang_code": "en", "text": "شیر جنگل"}
-    ]
+    asked = {name: llm.question(phrase, prompt, 1) for name, prompt in llm.MAKERS_PROMPTS.items()}
+    assert asked["hy-mt"].endswith("English, without additional explanation.\n\nشیر جنگل")
+    assert asked["translategemma"] == "شیر جنگل"

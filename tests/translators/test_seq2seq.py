@@ -8,6 +8,7 @@ import torch
 import transformers
 
 import harness
+from encoders.loading import load_whole
 from harness.common.text import language_code
 from tests.support.tiny_encoders import drop_weight
 from tests.support.tiny_translators import FLORES, ROWS
@@ -120,7 +121,7 @@ def test_a_tag_that_the_tokenizer_lacks_is_an_error(tiny):
 
 
 def test_a_converted_folder_needs_its_tokenizer(tiny, tmp_path):
-    conversion.convert(tiny("nllb"), tmp_path / "ct2")
+    conversion.convert(tiny("nllb"), tmp_path / "ct2", load_whole)
     assert "tokenizer=ID" in translate(f"nllb:{tmp_path}/ct2", "burro", "es").status[0]
     assert translate(f"nllb:{tmp_path}/ct2,tokenizer={tiny('nllb')}", "burro", "es").reading[0] == "donkey"
 

@@ -19,7 +19,7 @@ def prompt_named(name: str, built_in: Mapping[str, Template], fields: Collection
         raise BadInput(f"prompt={name} is no file, and none of {', '.join(built_in)}")
     if file.stat().st_size > _MOST_BYTES:
         raise BadInput(f"{file} is too long for a prompt; the limit is {_MOST_BYTES:,} bytes")
-    template = Template("\n".join(read_text(file).strip().splitlines()))
+    template = Template("\n".join(line.rstrip() for line in read_text(file).strip().splitlines()))
     if odd := sorted(template.fields - set(fields)):
         raise unknown(f"field in {file}", odd[0], fields)
     if template.fields.isdisjoint(_ABOUT_THE_ITEM):
