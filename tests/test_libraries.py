@@ -122,11 +122,14 @@ def save_open_clip(folder, vision, name, seed=0):
 
 
 def test_a_gated_perceptron_is_not_fused(tmp_path):
+    import open_clip
+
     vision = {"image_size": 224, "timm_model_name": "eva02_tiny_patch14_224", "timm_pool": "avg", "timm_proj": "linear"}
     model = save_open_clip(tmp_path, vision, "open_clip_model.safetensors")
     tower = openclip.Pictures(Weights(tmp_path))
-    pixels = tower.prepare(collections.photo(1))
-    assert np.asarray(tower.embed([pixels])) == pytest.approx(model.visual(pixels[None]).detach().numpy(), abs=1e-4)
+    photo = collections.photo(1)
+    expected = model.visual(open_clip.image_transform(224, is_train=False)(photo)[None]).detach().numpy()
+    assert np.asarray(tower.embed([tower.prepare(photo)])) == pytest.approx(expected, abs=1e-4)
 
 
 def test_weights_under_a_hidden_name_are_part_of_a_models_identity(data, tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from harness.benchmarks.readers.tabular import read_text
 from harness.common.console import say
@@ -63,8 +63,12 @@ class Calibration(BaseModel, frozen=True):
 
     @classmethod
     def load(cls, path: Path | str) -> "Calibration":
-        with explained(BadInput, f"{path} is no calibration"):
+        try:
             return cls.model_validate_json(read_text(Path(path).expanduser()))
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+            raise BadInput(f"{path} is no calibration ({cause})") from None
 
     def save(self, path: Path | str) -> None:
         """It replaces no file but another calibration."""

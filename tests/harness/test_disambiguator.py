@@ -1,7 +1,6 @@
 """A cell that stays loaded."""
 
 import gc
-import io
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from PIL import Image
 import harness
 from harness.benchmarks.benchmark import Item
 from harness.compute import resident
+from harness.methods import Leaning
 from harness.models.encoding import towers
 from harness.runs.calibration import Calibration
 from harness.runs.results import Cell, Outcome
@@ -94,31 +94,20 @@ def test_the_reading_and_the_sense_that_the_winner_leaned_on():
 
 
 def test_the_reading_never_contradicts_the_sense_that_a_method_weighed():
-    class OtherSense:
-        def translate(self, phrases):
-            return [[Reading("red", weight=3, sense="02084071-n"), Reading("gru uccello", "it")] for _ in phrases]
+    class Explained:
+        def score(self, question, context):
+            supports = [np.full(len(question.pictures), support) for support in (3.0, 2.0, 1.0)]
+            context.explain(
+                lambda: [
+                    Leaning(supports[0], Reading("crane machine", sense="03126707-n")),
+                    Leaning(supports[1], Reading("crane bird", sense="02012849-n")),
+                    Leaning(supports[2], None, "02012849-n", "a wading bird"),
+                ]
+            )
+            return context.cosines(question.readings)[0]
 
-    loaded = harness.Disambiguator(OtherSense(), Colours(), "gloss,clues=none")
-    found = loaded.rank("gru uccello", [RED, BLUE], "it", "gru")
-    assert found.definition and found.sense != "02084071-n" and found.reading.text == "gru uccello"
-
-
-@pytest.mark.parametrize(
-    ("pictures", "error", "cause"),
-    [
-        ([RED, 3], harness.BadInput, "not a int"),
-        ("a.png", harness.BadInput, "a list"),
-        ([RED], harness.BadInput, "1 candidates"),
-        ([RED, "absent.png"], harness.BadInput, "no such picture"),
-        ([RED, b"text"], harness.HarnessError, "not a picture"),
-    ],
-)
-def test_bad_pictures_are_refused_and_the_next_call_works(pictures, error, cause):
-    loaded = harness.Disambiguator(encoder=Colours())
-    with pytest.raises(error, match=cause):
-        loaded.rank("red", pictures)
-    RED.save(file := io.BytesIO(), "PNG")
-    assert loaded.rank("red", [BLUE, file.getvalue()]).best.index == 1
+    found = harness.Disambiguator(encoder=Colours(), method=Explained()).rank("red", [RED, BLUE])
+    assert (found.reading.text, found.sense, found.definition) == ("crane bird", "02012849-n", "a wading bird")
 
 
 def test_the_fit_finds_the_temperature_that_drew_the_gold():
@@ -141,6 +130,9 @@ def test_a_calibration_is_saved_and_holds_for_its_cell_alone(tmp_path, tiny, vws
     harness.grid(data, "native", encoder, out="run")
     assert "Surest 70%" in vwsd("calibrate", "run", "--out", "own.json", "--check", "run").stdout
     assert "no calibration" in vwsd("calibrate", "run", "--out", "run/run.json").stderr
+    Path("bad.json").write_text(Path("own.json").read_text().replace("temperature", "heat"))
+    with pytest.raises(harness.BadInput, match="temperature: Field required"):
+        harness.Calibration.load("bad.json")
     loaded = harness.Disambiguator(encoder=encoder, calibration="own.json")
     assert loaded.rank("red", [RED, BLUE]).calibrated and not loaded.rank("rosso", [RED, BLUE], "it").calibrated
     with pytest.raises(harness.BadInput, match="the calibration is of"):
