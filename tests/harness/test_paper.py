@@ -209,9 +209,9 @@ def test_an_analysis_adds_up_and_leads_to_its_items(data, vwsd):
     )
     assert harness.analyse(board, "words").errors[0] == 5
     assert max(map(len, vwsd("analyse", "run").stdout.splitlines())) <= 80
-    assert (
-        vwsd("analyse", "run", "--format", "figures").returncode == 0 and len(list(Path("run/analysis").iterdir())) == 8
-    )
+    assert vwsd("analyse", "run", "--format", "figures").returncode == 0
+    figures = {path.stem for path in Path("run/analysis").glob("*.pdf")}
+    assert figures == {"slices", "agreement", "errors", "margins", "translation", "cost"}
     assert vwsd("analyse", "run", "--where", "item=3", "--format", "csv").stdout.count("bam blu") == 4
 
 

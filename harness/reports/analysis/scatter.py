@@ -17,7 +17,7 @@ def write_quality_figure(table: pd.DataFrame, paths: Sequence[Path]) -> None:
     panels = list(correlations(table).items())[:_MOST_PANELS]
     with figure(0.2 + 2.3 * len(panels), *paths) as drawing:
         for axes, (key, correlation) in zip(drawing.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True):
-            own = table[(table[["language", "encoder", "method"]] == key).all(axis=1)].dropna(subset="chrf")
+            own = table[(table[["language", "encoder", "method"]] == list(key)).all(axis=1)].dropna(subset="chrf")
             _points(axes, own.chrf, own.hit1, own.translator)
             axes.set(title=f"{wrapped(', '.join(key), 56)}\n{wrapped(str(correlation), 64)}", xlabel="chrF")
 
