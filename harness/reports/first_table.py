@@ -38,7 +38,7 @@ def print_next_steps(console: Console, wide_table: WideTable, folder: Path) -> N
     if any(len(group) > 1 for group in settings_of(board.cells)):
         steps["--choose-on RUN"] = "choose among the options on other items"
     console.print()
-    console.print(plain(f"For intervals, tests and all notes: vwsd report {shlex.quote(str(folder))}"), soft_wrap=True)
+    console.print(plain(f"For intervals, tests and notes: vwsd report {shlex.quote(str(folder))}"), soft_wrap=True)
     for flag, purpose in steps.items():
         console.print(plain(f"  add {flag} to {purpose}", "dim"))
     if board.run.about.data.path == "sample":

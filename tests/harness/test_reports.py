@@ -32,7 +32,7 @@ def test_terminal(run, vwsd):
     assert max(map(len, out.splitlines())) <= 80 and "\x1b" not in out and "[a]_b & 5%" in out
     words = " ".join(out.split())
     assert "16.67 [" in words and "Holm-corrected" in words and "it HIT@1, plain" in words
-    assert "=1+1 (it): 48 items flagged (looping 48)" in words
+    assert "=1+1: flagged looping in 48 of 48 items (en, it" in words
     assert "× one 40 0 0 100.0" in words and "=1+1 × one 8 8 48" in words
 
 

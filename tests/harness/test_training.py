@@ -60,10 +60,8 @@ def test_the_grid_repeats_the_development_score_and_applies_rule_6(task, tiny, v
     assert frame.mrr[0] == pytest.approx(curve.sort_values(["dev_hit1", "dev_mrr"]).dev_mrr.iloc[-1])
     # The Italian items ask for the same pictures.
     assert list(frame.untouched_n) == [0, 0, 0] and frame.untouched_hit1.isna().all()
-    assert (
-        "en 120 of 120"
-        in vwsd("grid", "--data", task, "--split", "train", "-t", "native", "-e", "trained:model").stdout
-    )
+    printed = vwsd("grid", "--data", task, "--split", "train", "-t", "native", "-e", "trained:model", "--out", "seen")
+    assert "† trained or tuned on" in printed.stdout and "en 120 of 120" in vwsd("report", "seen").stdout
 
 
 def test_an_untrained_adapter_is_its_base_and_translations_are_marked(task, tiny):
