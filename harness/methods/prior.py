@@ -15,6 +15,7 @@ from harness.methods.options import Share, Temperature
 from harness.methods.plain import soft_maximum
 from harness.methods.protocol import Match, Query, Question, Step
 from harness.models.tuning import seen_in_tuning
+from translators import ENGLISH
 from translators.wordnet import index
 
 _BUILT_IN = Path(__file__).parents[1] / "data" / "bank.tsv"
@@ -29,6 +30,7 @@ class Prior(Step):
     text_share: Annotated[Share, "of the bank's mean vector, taken from each text"] = 0.5
     picture_share: Annotated[Share, "of a picture's soft maximum over the bank, taken from its score"] = 0.5
     temperature: Annotated[Temperature, "of that soft maximum"] = 0.02
+    non_english: Annotated[Share, "of both shares, where the item is not in English"] = 0.5
 
     def __post_init__(self) -> None:
         self.seen = seen_in_tuning()
@@ -39,9 +41,14 @@ class Prior(Step):
         return [Text(text, language) for text in self._bank(language)]
 
     def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
-        if not (self.text_share or self.picture_share) or not any(self._bank(q.reading.language) for q in queries):
+        if not any(self._shares(question)) or not any(self._bank(q.reading.language) for q in queries):
             context.idle(self)
         return queries
+
+    def _shares(self, question: Question) -> tuple[float, float]:
+        """Of the text and of the picture."""
+        factor = 1 if question.language == ENGLISH else self.non_english
+        return factor * self.text_share, factor * self.picture_share
 
     def _bank(self, language: str) -> list[str]:
         if language not in self._banks:
@@ -53,18 +60,19 @@ class Prior(Step):
         if not self._bank(language):
             context.note(f"prior has no bank of texts in '{language}'")
             return match
-        key = ("prior", self.fingerprint, language, self.text_share)
-        offset, bank = context.once(key, lambda: self._centred(language, context))
+        text_share, picture_share = self._shares(question)
+        key = ("prior", self.fingerprint, language, text_share)
+        offset, bank = context.once(key, lambda: self._centred(language, text_share, context))
         popularity = context.once(
             (*key, self.temperature, question.pictures),
             lambda: soft_maximum(bank @ context.pictures().T, np.full(len(bank), 1 / len(bank)), self.temperature),
         )
         vectors = unit(match.vectors - offset)
         # As a change to the scores, so that another step's correction survives.
-        change = (vectors - match.vectors) @ context.pictures().T - self.picture_share * popularity
+        change = (vectors - match.vectors) @ context.pictures().T - picture_share * popularity
         return Match(language, vectors, match.scores + change)
 
-    def _centred(self, language: str, context: Context) -> tuple[Vectors, Vectors]:
+    def _centred(self, language: str, share: float, context: Context) -> tuple[Vectors, Vectors]:
         texts = context.texts(self.needs_in(language))
-        offset = self.text_share * texts.mean(axis=0)
+        offset = share * texts.mean(axis=0)
         return offset, unit(texts - offset)

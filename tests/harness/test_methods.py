@@ -54,6 +54,19 @@ def test_prior_corrects_the_offset_of_a_language(data):
     assert prior > plain + 10
 
 
+def test_prior_corrects_half_as_much_where_the_item_is_not_english(data):
+    halved = "prior,text_share=0.25,picture_share=0.25,non_english=1"
+    harness.grid(data, "reference", Colours(), ["prior", "prior,non_english=1", halved], out="run")
+    items = pd.read_parquet("run/items.parquet").set_index(["method", "language"]).sort_index()
+
+    def scored(method, language):
+        return np.concatenate(list(items.scores[method, language]))
+
+    assert scored("prior", "en") == pytest.approx(scored("prior,non_english=1", "en"))
+    assert scored("prior", "it") == pytest.approx(scored(halved, "it"))
+    assert scored("prior", "it") != pytest.approx(scored("prior,non_english=1", "it"))
+
+
 def test_a_glossary_in_any_language(data, tmp_path, vwsd):
     rows = [f"{italian};the colour {colour};en" for colour, italian in ITALIAN.items() if colour != "white"]
     glossary = write_lines(tmp_path / "senses.it.csv", ["word;gloss;language", *rows])
@@ -80,7 +93,7 @@ def test_wordnet_senses_are_weighed_by_the_rest_of_the_phrase():
         "crane (wading bird): large long-necked wading bird of marshes and plains in many parts of the world", "en"
     )
     assert [one.sense.gloss for one in unmarked if one.fits_context] == [fitting]
-    assert list(map(len, (marked, *others))) == [10, 1, 0, 0]
+    assert list(map(len, (marked, *others))) == [10, 1, 0, 1]
 
 
 def test_a_possessive_changes_no_sense():
