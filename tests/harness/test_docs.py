@@ -10,11 +10,8 @@ from harness.runner import request, rerun_config
 from harness.runner.config import GridConfig, read_config
 from harness.runner.request import Experiment
 from harness.training.settings import TrainConfig
+from tests.support.manual import PAGES, code_blocks
 from tests.support.processes import ROOT
-
-
-def code_blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 def shell(vwsd, script):
@@ -35,7 +32,8 @@ def test_the_examples_of_each_axis_run(vwsd):
 def test_the_way_to_a_paper(vwsd, plugin, monkeypatch):
     for module in (request, rerun_config):
         monkeypatch.setattr(module, "DEFAULT_ENCODER", "toy-hash")
-    shell(vwsd, "".join(code_blocks("paper.md", "sh")))
+    first_command = code_blocks("paper.md", "console")[0].splitlines()[0].removeprefix("$ ")
+    shell(vwsd, "\n".join([first_command, "".join(code_blocks("paper.md", "sh"))]))
     made = {path.name for path in Path("paper").iterdir()}
     assert {"main.tex", "gains.tex", "gain.pdf", "sweep-weight.pdf", "analysis.tex", "errors.csv", "items.html"} <= made
     assert all(name in Path("paper/main.tex").read_text() for name in ("Ours", "Earlier work", "fused (rrf)", "oracle"))
@@ -61,10 +59,12 @@ def test_the_training_config_is_the_papers():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", ROOT / "results" / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
         for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
             if heading:
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
-                assert heading in [one.replace(" ", "-") for one in headings], f"{page.name}: {file}#{heading}"
+                assert heading in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], (
+                    f"{page.name}: {file}#{heading}"
+                )
