@@ -40,7 +40,8 @@ class Costs:
             if scoring.encoder:
                 texts, pictures = self._tasks_of(scoring.encoder)
                 yield Work(pictures, list(run.items.inventory.values()))
-            for used in filter(None, scoring.used):
+            # Every question holds the same list of a value that is computed once, such as a bank of texts.
+            for used in {id(one): one for one in scoring.used if one}.values():
                 yield (
                     used if isinstance(used, Work) else Work(pictures if isinstance(used[0], Picture) else texts, used)
                 )
