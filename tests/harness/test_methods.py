@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from harness.models import tuning
 from harness.runner.passes import for_each
 from harness.training.sense_examples import question_of
 from tests.support.colours import COLOURS, ITALIAN, Colours, scores, write_benchmark, write_lines
+from tests.support.processes import ROOT
 from translators import Phrase, Reading
 from translators.wordnet import english
 
@@ -215,10 +218,11 @@ def test_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path,
 def test_the_tuned_phrases_are_half_a(reference_data, cache):
     from harness.benchmarks import loading
 
-    benchmarks = [
-        loading.load(reference_data / name, None, loading.select(None, half="a"), cache)
-        for name in ("gold-pool", "babel-photos", "phrases")
-    ]
+    lay_out = [sys.executable, ROOT / "results" / "babel_part.py", reference_data / "babel-photos", "babel-part"]
+    subprocess.run(lay_out, check=True)
+    languages = {reference_data / name: None for name in ("gold-pool", "babel-photos", "phrases")}
+    languages[Path("babel-part")] = "ar,de,el,es,eu,hi,ja,sw,th,zh"
+    benchmarks = [loading.load(data, None, loading.select(own, half="a"), cache) for data, own in languages.items()]
     marks = {
         phrase_mark(p.text) for benchmark in benchmarks for subset in benchmark.sets.values() for p in subset.phrases
     }
