@@ -87,7 +87,7 @@ def test_ctranslate2_with_and_without_cublas_12(tiny, tmp_path, monkeypatch, has
 
 @pytest.mark.parametrize("recipe", ["adapter", "finetune", "ctim"])
 def test_what_was_trained_there_scores_alike_on_both(scores, tiny, tmp_path, recipe):
-    data = write_benchmark(tmp_path / "training", NOUNS[:8], ["en"])
+    data = write_benchmark(tmp_path / "training", NOUNS[:8], ["en"], shades=8)
     towers = {"text_model": str(tiny("bert")), "picture_model": str(tiny("vit"))}
     start = towers if recipe == "ctim" else {"encoder": f"hf:{tiny('clip')}"}
     curve = harness.train(recipe, data, "model", epochs=3, learning_rate=1e-3, device=DEVICE, **start)
