@@ -9,3 +9,9 @@ Vectors = NDArray[np.float64]
 def unit(vectors: Vectors) -> Vectors:
     """Scaled to length 1, along the last axis."""
     return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)).clip(1e-12))
+
+
+def softmax(logits: Vectors) -> Vectors:
+    """Weights that sum to 1."""
+    weights = np.exp(logits - logits.max())
+    return np.asarray(weights / weights.sum())

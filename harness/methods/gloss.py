@@ -10,7 +10,7 @@ from pydantic import Field
 
 from harness.common.errors import BadInput
 from harness.common.text import Text, digest
-from harness.common.vectors import Vectors
+from harness.common.vectors import Vectors, softmax
 from harness.compute.model_files import Model
 from harness.methods.context import Context, Leaning
 from harness.methods.options import Share, Temperature
@@ -101,7 +101,7 @@ class Gloss(Step):
         """For an English reading, or one whose word the user's glossary has."""
         vectors, scores = context.remember(senses, lambda: _matched([one.sense.gloss for one in senses], context))
         logits = vectors @ query.vector / self.temperature + self.bonus * np.array([one.fits_context for one in senses])
-        weights = _normalised(logits)
+        weights = softmax(logits)
         _show_likeliest(senses, weights, scores, context)
         # A translator has chosen its words for one sense, so their definitions have less to add.
         is_translation = query.reading.language != question.language and not senses[0].from_user
@@ -121,7 +121,7 @@ class Gloss(Step):
         if target := _target_alone(question):
             # The word alone stands for its commonest sense, and a phrase is more often about another.
             native += self.contrast * (native - _matched(target, context).scores[0])
-        share = self.native * _normalised(native / ENCODER_TEMPERATURE).max()
+        share = self.native * softmax(native / ENCODER_TEMPERATURE).max()
         if pooled := sum(query.weight for query in queries if is_from_dictionary(query.reading)):
             # A pool in equal shares changes nothing.
             own = sum(query.weight for query in natives)
@@ -130,7 +130,7 @@ class Gloss(Step):
 
     def _best_sense(self, question: Question, context: Context, senses: Found) -> Vectors:
         weighed = self._weighed(question, context, senses)
-        weights = _normalised(np.array(list(weighed.values())))
+        weights = softmax(np.array(list(weighed.values())))
         # The name and the definition of a sense err in different ways, so each has half a say.
         scores = _matched(_named_texts(list(weighed)), context).scores.reshape(len(weighed), 2, -1).mean(axis=1)
         _show_likeliest(list(weighed), weights, scores, context)
@@ -181,11 +181,6 @@ def _context_words(senses: Found) -> list[str]:
     """From the readings, for a dictionary of the user's own."""
     named = [one.named for one in senses if one.named and one.named.target]
     return sorted({word for one in named for word in one.text.replace(one.target or "", " ", 1).split()})
-
-
-def _normalised(logits: Vectors) -> Vectors:
-    weights = np.exp(logits - logits.max())
-    return np.asarray(weights / weights.sum())
 
 
 def _show_likeliest(senses: Sequence[Candidate], weights: Vectors, scores: Vectors, context: Context) -> None:

@@ -11,7 +11,7 @@ from harness.benchmarks.readers.tabular import read_text
 from harness.common.console import say
 from harness.common.errors import BadInput, counted, explained, listing
 from harness.common.files import write_text
-from harness.common.vectors import Vectors
+from harness.common.vectors import Vectors, softmax
 from harness.runs.ranking import Scores
 from harness.runs.results import Outcome, Run
 from harness.runs.status import OK
@@ -24,8 +24,7 @@ _LEFT_UNANSWERED = (10, 30)
 
 def probabilities(scores: Scores, temperature: float) -> Vectors:
     """Of one item's pictures. They sum to 1."""
-    weights = np.exp((scores.astype(np.float64) - scores.max()) / temperature)
-    return np.asarray(weights / weights.sum())
+    return softmax((scores.astype(np.float64) - scores.max()) / temperature)
 
 
 class Calibration(BaseModel, frozen=True):
