@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import numpy as np
 from PIL import Image, ImageFile, ImageOps, PngImagePlugin
 
 from harness.common.errors import describe
+from harness.compute.devices import cores
 from harness.pictures import svg
 from harness.pictures.colour import eight_bit, on_background
 
@@ -22,7 +22,7 @@ MAX_MISSING_ROWS = 0.05
 MAX_METADATA_BYTES = 64_000_000
 _SHRINK_ABOVE_PIXELS = 64_000_000
 # A large photo for each core. A pixel takes about 9 bytes while it is decoded and resized.
-_PIXELS_IN_FLIGHT = min(max(100_000_000, 24_000_000 * (os.cpu_count() or 1)), 400_000_000)
+_PIXELS_IN_FLIGHT = min(max(100_000_000, 24_000_000 * cores()), 400_000_000)
 # Not every format that Pillow knows: it hands EPS to Ghostscript, for one.
 _FORMATS: tuple[str, ...] = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
 _END_MARKS = {"JPEG": b"\xff\xd9", "PNG": b"IEND"}
