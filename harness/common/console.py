@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress, ProgressColumn
 
 LOG_EVERY_SECONDS = 30
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -50,31 +50,42 @@ def progress(label: str, total: int, shown: bool = True) -> Iterator[Callable[..
     console = open_console(stderr=True)
     if not shown:
         yield lambda steps, label=None: None
-    elif console.is_terminal or console.is_jupyter:
-        with _bar(console) as display:
+    elif shows_bars(console):
+        with _counting_bar(console) as display:
             task = display.add_task(printable(label), total=total)
             yield lambda steps, label=None: display.update(task, advance=steps, description=label)
     else:
         yield _Log(label, total).advance
 
 
-def _bar(console: Console) -> "Progress":
+def shows_bars(console: Console) -> bool:
+    """A log gets a line now and then instead."""
+    return console.is_terminal or console.is_jupyter
+
+
+def progress_bar(console: Console, *amounts: "ProgressColumn") -> "Progress":
+    """In the style of all our bars. `amounts` stand between the bar and the time left."""
+    from rich import progress as bars
+
+    return bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(bar_width=14),
+        *amounts,
+        bars.TimeRemainingColumn(elapsed_when_finished=True),
+        console=console,
+        refresh_per_second=2,
+        redirect_stdout=False,
+    )
+
+
+def _counting_bar(console: Console) -> "Progress":
     from rich import progress as bars
 
     class Rate(bars.ProgressColumn):
         def render(self, task: bars.Task) -> Text:
             return Text(f"{task.completed / task.elapsed:.1f}/s" if task.elapsed else "")
 
-    return bars.Progress(
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(bar_width=14),
-        bars.MofNCompleteColumn(),
-        Rate(),
-        bars.TimeRemainingColumn(elapsed_when_finished=True),
-        console=console,
-        refresh_per_second=2,
-        redirect_stdout=False,
-    )
+    return progress_bar(console, bars.MofNCompleteColumn(), Rate())
 
 
 class _Log:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from harness.common.console import LOG_EVERY_SECONDS, open_console, printable, say
+from harness.common.console import LOG_EVERY_SECONDS, open_console, printable, progress_bar, say, shows_bars
 
 Report = Callable[[int, int | None], None]
 """Takes the bytes so far, and all of them if that is known."""
@@ -16,20 +16,14 @@ _MEGABYTE = 1_000_000
 def download_progress(name: str) -> Iterator[Report]:
     """It shows nothing until the first bytes arrive."""
     console = open_console(stderr=True)
-    if not (console.is_terminal or console.is_jupyter):
+    if not shows_bars(console):
         log = _Log(name)
         yield log.report
         log.finish()
         return
-    from rich import progress as bars
+    from rich.progress import DownloadColumn
 
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(bar_width=14),
-        bars.DownloadColumn(),
-        bars.TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    with bars.Progress(*columns, console=console, refresh_per_second=2, redirect_stdout=False) as display:
+    with progress_bar(console, DownloadColumn()) as display:
         task = display.add_task(printable(name), total=None, visible=False)
         yield lambda done, total: display.update(task, completed=done, total=total, visible=done > 0)
 

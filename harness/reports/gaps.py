@@ -49,9 +49,8 @@ def gaps(board: Leaderboard) -> list[Gap]:
                 pairs = list(zip(outcome.ranks, native.ranks, strict=True))
                 fixed, broken = (sum(new == 1 != old for new, old in pairs), sum(old == 1 != new for new, old in pairs))
             if (outcome.system.translator, language) not in chrf:
-                chrf[outcome.system.translator, language] = TranslationQuality(
-                    outcome, board.run.data[language]
-                ).chrf()[0]
+                quality = TranslationQuality(outcome, board.run.data[language])
+                chrf[outcome.system.translator, language] = quality.chrf()[0]
             flagged = sum(any(reading.flags for reading in item) for item in outcome.readings)
             found.append(Gap(cell, language, fixed, broken, flagged, chrf[outcome.system.translator, language]))
     return found

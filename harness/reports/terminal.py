@@ -68,10 +68,10 @@ def _print_intervals(console: Console, wide_table: WideTable, column: str) -> No
 
 def _print_gains(console: Console, wide_table: WideTable) -> None:
     """A table for each metric, since one for all does not fit 80 columns."""
+    caption = f"Gains over {wide_table.reference}, in points."
+    if wide_table.footnotes.causes_of_touched:
+        caption += " † on untouched items."
     for metric in wide_table.board.metrics:
-        caption = f"Gains over {wide_table.reference}, in points."
-        if wide_table.footnotes.causes_of_touched:
-            caption += " † on untouched items."
         print_table(console, replace(tables.gains(wide_table, [metric]), caption=caption))
 
 
