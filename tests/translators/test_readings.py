@@ -1,5 +1,6 @@
 import pytest
 
+from harness.models.chat.tasks import Turn
 from translators import Phrase, Reading, flags, llm
 from translators.pooling import pool
 from translators.replies import Reply
@@ -59,4 +60,6 @@ def test_translation_models_get_their_makers_prompts():
     phrase = Phrase("شیر جنگل", "fa", "شیر")
     asked = {name: llm.question(phrase, prompt, 1) for name, prompt in llm.MAKERS_PROMPTS.items()}
     assert asked["hy-mt"].endswith("English, without additional explanation.\n\nشیر جنگل")
-    assert asked["translategemma"] == "شیر جنگل"
+    assert Turn((asked["translategemma"],), 128, source_language="fa").content(dict) == [
+        {"type": "text", "source_lang_code": "fa", "target_lang_code": "en", "text": "شیر جنگل"}
+    ]
