@@ -76,10 +76,12 @@ def rerun(run: Location, *, out: Location | None = None, **options: Any) -> pd.D
     return frame
 
 
-def score(predictions: Any, data: Any, *, out: Location | None = None, **options: Any) -> pd.DataFrame:
+def score(
+    predictions: Any, data: Any, *, ignore: Names = (), out: Location | None = None, **options: Any
+) -> pd.DataFrame:
     """The leaderboard of other systems: paths, a DataFrame, a dict by language, or a dict from names to those."""
     folder = _destination(out)
-    return _finish(score_systems(predictions, Experiment(data, **options)), folder)
+    return _finish(score_systems(predictions, Experiment(data, **options), _listed(ignore)), folder)
 
 
 def report(

@@ -75,6 +75,9 @@ def score(
     cache: options.Cache = None,
     limit: options.Limit = None,
     half: options.Half = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A column that means nothing. Repeatable.")
+    ] = None,
 ) -> None:
     """Score other systems' rankings or scores. Needs no pictures."""
     from harness.commands.score import score_systems
@@ -83,7 +86,7 @@ def score(
 
     folder = run_folder.destination(out)
     experiment = Experiment(data, split, languages, limit=limit, half=half, cache=cache)
-    _finish(score_systems(predictions, experiment, _command()), folder)
+    _finish(score_systems(predictions, experiment, ignore or (), _command()), folder)
 
 
 def _command() -> list[str]:

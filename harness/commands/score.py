@@ -1,27 +1,27 @@
 """Scoring rankings and scores that were made elsewhere."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from numbers import Real
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from harness.benchmarks.benchmark import LanguageSet
-from harness.benchmarks.readers.systems import SUFFIXES, Answers, read_system
+from harness.benchmarks.readers.systems import SUFFIXES, Answers, is_one_system, read_system
 from harness.common.errors import BadInput
-from harness.common.text import language_code
+from harness.common.text import is_language, language_code
 from harness.runner.request import Experiment
 from harness.runs.ranking import as_stored, rank_candidates
 from harness.runs.results import NO_VALUE, BenchmarkInfo, Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
 from harness.runs.status import OK, Kind, Status
 
 
-def score_systems(systems: Any, experiment: Experiment, command: list[str] | None = None) -> Run:
-    """A run with a row for each system."""
+def score_systems(
+    systems: Any, experiment: Experiment, ignore: Sequence[str] = (), command: list[str] | None = None
+) -> Run:
+    """Returns a run with a row for each system. `ignore` names the columns that mean nothing."""
     benchmark = experiment.benchmark(experiment.engine(), pictures=False)
     outcomes, sources = [], _named(systems, benchmark.sets)
     for name, source in sources.items():
-        cell, answers = Cell(NO_VALUE, name, NO_VALUE), read_system(source, name, benchmark.sets)
+        cell, answers = Cell(NO_VALUE, name, NO_VALUE), read_system(source, name, benchmark.sets, ignore)
         for language, subset in benchmark.sets.items():
             if language not in answers:
                 outcomes.append(Outcome(cell, language, Status(Kind.NO_PREDICTIONS)))
@@ -36,12 +36,7 @@ def score_systems(systems: Any, experiment: Experiment, command: list[str] | Non
 
 def _named(systems: Any, sets: Mapping[str, LanguageSet]) -> dict[str, Any]:
     if isinstance(systems, Mapping):
-        by_language = any(_is_among(str(key), sets) for key in systems)
-        # In a run as ranx has it, each query holds its documents' scores.
-        by_query = all(
-            isinstance(one, Mapping) and all(isinstance(x, Real) for x in one.values()) for one in systems.values()
-        )
-        if by_language or by_query:
+        if is_one_system(systems) or any(is_language(str(key)) and language_code(str(key)) in sets for key in systems):
             return {"system": systems}
         return {str(name): _as_path(one) for name, one in systems.items()}
     listed = systems if isinstance(systems, list | tuple) else [systems]
@@ -53,12 +48,6 @@ def _named(systems: Any, sets: Mapping[str, LanguageSet]) -> dict[str, Any]:
     endings = (".zip", *SUFFIXES)
     names = [path.stem if path.suffix in endings and not path.is_dir() else path.resolve().name for path in paths]
     return {name if names.count(name) == 1 else str(path): path for name, path in zip(names, paths, strict=True)}
-
-
-def _is_among(key: str, sets: Mapping[str, LanguageSet]) -> bool:
-    with suppress(BadInput):
-        return language_code(key) in sets
-    return False
 
 
 def _as_path(source: Any) -> Any:

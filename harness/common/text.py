@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -74,6 +75,33 @@ def language_code(name: str) -> str:
         if code:
             return "tl" if code == "fil" else code
     raise BadInput(f"'{name}' is no language code; use one such as en, it or fa")
+
+
+def is_language(name: str) -> bool:
+    """Says whether `language_code` accepts it."""
+    with suppress(BadInput):
+        return bool(language_code(name))
+    return False
+
+
+def check_one_variety(names: Iterable[str], source: object) -> None:
+    """Refuses varieties such as zh-CN and zh-TW in one source, since they would be scored as one language."""
+    by_code: dict[str, set[str]] = defaultdict(set)
+    for name in set(names):
+        by_code[language_code(name)].add(visible(name).strip())
+    for code, spellings in by_code.items():
+        if len(spellings) == 1:
+            continue
+        import langcodes
+
+        # A tag is filled in with its usual script and region, so `it` and `it-IT` are one variety.
+        tags = {name: langcodes.Language.get(name).prefer_macrolanguage().maximize() for name in spellings}
+        varieties = {(tag.script, tag.territory): name for name, tag in sorted(tags.items())}
+        if len(varieties) > 1:
+            raise BadInput(
+                f"{source} has both {' and '.join(varieties.values())}, which would be scored as one language, "
+                f"'{code}'; give each a file of its own, or write '{code}' for all"
+            )
 
 
 def languages_in(file_name: str, expected: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """`scores:PATH`: an outside system as a method, to mix with others or to give to a ranker."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,11 @@ class ExternalScores(Scorer):
 
     uses_encoder = uses_readings = False
 
-    def __init__(self, path: Path, benchmark: Benchmark | None) -> None:
+    def __init__(self, path: Path, benchmark: Benchmark | None, ignore: Sequence[str] = ()) -> None:
         # A ranker meets its inputs again on another split.
         path = path / benchmark.split if benchmark and (path / benchmark.split).is_dir() else path
         self._path, self._benchmark = path, benchmark
-        self._answers = read_system(path, str(path), benchmark.sets) if benchmark else {}
+        self._answers = read_system(path, str(path), benchmark.sets, ignore) if benchmark else {}
         self._scores: dict[tuple[object, ...], Vectors] = {}
         self.fingerprint = digest({language: answers.digest for language, answers in self._answers.items()}, 12)
 

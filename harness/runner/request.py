@@ -61,8 +61,8 @@ class Experiment:
         if benchmark and benchmark.source == "sample":
             defaults = [*defaults, "reference"]
 
-        def scores(file: Path) -> ExternalScores:
-            return ExternalScores(file, benchmark)
+        def scores(file: Path, *, ignore: str = "") -> ExternalScores:
+            return ExternalScores(file, benchmark, ignore.split("/") if ignore else ())
 
         translators = Translators(engine, self.names, benchmark.references if benchmark else None)
         if benchmark is None and self.data == "babel":

@@ -65,7 +65,7 @@ def test_scores_in_every_form_give_one_row(data):
     [
         (lambda table: table[1:], "no score for the candidate"),
         (lambda table: table.assign(item=table.item - 1), "counted from 1"),
-        (lambda table: table.assign(score=np.nan), "is no number"),
+        (lambda table: table.assign(score="high"), "is no number"),
         (lambda table: pd.concat([table, table.assign(score=0)]), "a second score"),
         (lambda table: table.drop(columns="language"), "does not say its language"),
         (lambda table: {"it": noise(0)[:, :5]}, "5 scores for 6 candidates"),

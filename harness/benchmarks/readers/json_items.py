@@ -1,6 +1,5 @@
 """Benchmarks as JSON or JSON Lines, beside a folder of pictures."""
 
-import json
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -19,6 +18,7 @@ from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.fields import with_fields
 from harness.benchmarks.readers.folder import picture_folder, split_of_file
 from harness.benchmarks.readers.gold import with_gold
+from harness.benchmarks.readers.json_text import parse_json
 from harness.benchmarks.readers.senses import with_senses
 from harness.benchmarks.selecting import chosen
 from harness.common.console import say
@@ -83,27 +83,15 @@ def _keys_read(record: dict[str, Any]) -> list[str]:
 
 
 def _records(path: Path) -> dict[str, dict[str, Any]]:
-    """By their place in the file."""
-    text = tabular.read_text(path)
-    tabular.check_shape(str(path), text)
-    if text.lstrip().startswith("["):
-        records = {f"{path}, item {n}": record for n, record in enumerate(_parsed(str(path), text), 1)}
-    else:
-        lines = {f"{path}, line {n}": line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
-        records = {place: _parsed(place, line) for place, line in lines.items()}
+    """Returns them by their place in the file."""
+    parsed = parse_json(str(path), tabular.read_text(path))
+    listed = parsed if isinstance(parsed, list) else [parsed]
+    records = {f"{path}, item {number}": record for number, record in enumerate(listed, 1)}
     if not records:
         raise BadInput(f"{path} is empty")
     if odd := [place for place, record in records.items() if not isinstance(record, dict)]:
         raise BadInput(f"{odd[0]}: expected an object with a phrase and candidates")
     return records
-
-
-def _parsed(place: str, text: str) -> Any:
-    try:
-        # pandas leaves NaN for an empty cell. The text "nan" is a word.
-        return json.loads(text, parse_constant=lambda _: None)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{place}: not a JSON list, nor a JSON object a line ({error})") from None
 
 
 def _language(path: Path, first: dict[str, Any], selection: Selection) -> str:

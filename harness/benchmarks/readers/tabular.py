@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from itertools import accumulate, chain, takewhile
 from pathlib import Path
+from typing import Any
 
 from harness.common.console import printable, say
 from harness.common.errors import BadInput
@@ -23,6 +24,7 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _QUOTED_CELL = re.compile(r'(?:^|(?<=[\t;,]))"(?:[^"\t]++|"")*+"(?=[\t;,]|$)', re.MULTILINE)
 _FORMULA = re.compile(r"'*\s*[=+\-@].", re.DOTALL)
 _PICTURE_NAME = re.compile(r"\.(jpe?g?|jfif|png|gif|webp|bmp|tiff?|avif|hei[cf]|svg|jp2|ppm)$", re.IGNORECASE)
+_NUMBER_SIGNS = str.maketrans(",\u066b\u2212", "..-")
 _FILE_NAME = re.compile(r"\S\.\w{2,5}$")
 _LEFT_BY_A_SPREADSHEET = re.compile(
     r"#[^\W\d][\w/ ]*[!?]|#[¡¿][\w/]+[!?]|#(N/?[ADV]|GETTING_DATA|##+)|Err:\d{3}|=[A-Z.]+\(.*\)|N/A|TODO|TBD"
@@ -222,6 +224,14 @@ def _order(header: Row, columns: Mapping[str, Collection[str]]) -> list[str]:
         names[place] = column
     order = [name or f"?{cell}" for name, cell in zip(names, header.cells, strict=True)]
     return order + [column for column in columns if column not in order]
+
+
+def as_number(cell: Any) -> float | None:
+    """Reads a decimal comma too, and returns None for a text that is no number."""
+    try:
+        return float(cell.translate(_NUMBER_SIGNS) if isinstance(cell, str) else cell)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def is_picture_name(cell: str) -> bool:

@@ -78,11 +78,8 @@ def _reading(row: Row, cells: Mapping[str, str]) -> Reading:
         raise row.error("expected a source phrase and its reading, in two columns")
     if len(text) > 10 * MAX_PHRASE_CHARACTERS:
         raise row.error(f"the reading is longer than the limit of {10 * MAX_PHRASE_CHARACTERS:,} characters")
-    number = (given_weight or "1").replace(",", ".").replace("\u066b", ".")
-    try:
-        weight = float(number[:-1]) / 100 if number.endswith("%") else float(number)
-    except ValueError:
-        weight = math.nan
+    number = given_weight or "1"
+    weight = (tabular.as_number(number.removesuffix("%")) or 0) / (100 if number.endswith("%") else 1)
     if not 0 < weight < math.inf:
         raise row.error(f"the weight '{given_weight}' is no positive number (quote a text that holds a comma)")
     language = stated_language(row, cells, ENGLISH)

@@ -124,10 +124,26 @@ AMBIGUOUS = {
     "tied ranks": (lambda s: np.where(s.matrix >= 1, 1, 4), "ranks, positions or scores"),
     "pivoted ranks": (lambda s: s.long.pivot(index="item", columns="picture", values="rank"), "ranks, positions"),
     "the best three": (lambda s: s.order[:, :3], "if these are positions"),
-    "numbers against phrases": (renumbered, "item 12 has the phrase"),
+    "numbers against phrases": (renumbered, "name different items"),
     "numbers from 0": (lambda s: s.long.assign(item=s.long.item - 1), "counted from 1"),
-    "ranks against scores": (lambda s: s.long.assign(score=-s.long.score), "better rank and a lower score"),
+    "ranks against scores": (lambda s: s.long.assign(score=-s.long.score), "rank contradicts its score"),
     "a foreign column": (lambda s: s.pivot().assign(time=1.0), "'time' is no picture"),
+    "ranks with a filler": (lambda s: np.where(np.argsort(s.order) < 2, np.argsort(s.order) + 1, 50), "could be ranks"),
+    "positions with a failed item": (lambda s: np.vstack([s.order[:-1], [-1] * 6]), "could be ranks"),
+    "named ranks with a filler of 0": (
+        lambda s: s.long.drop(columns="score").assign(rank=s.long["rank"].where(s.long["rank"] < 3, 0)),
+        "these are no ranks",
+    ),
+    "numbers of an unknown kind": (lambda s: s.wide.add_prefix("l2_"), "'l2_0' is no picture"),
+    "unstacked distances": (
+        lambda s: s.long.set_index(["item", "picture"]).score.to_frame("distance").unstack(),
+        "distance",
+    ),
+    "a sorted sheet with its golds": (
+        lambda s: s.wide.assign(gold=s.rankings[:, 0]).sort_values("gold", ignore_index=True),
+        "its gold is",
+    ),
+    "a phrase that the data lacks": (lambda s: s.long.assign(phrase="other"), "'other' is no item"),
     "a filtered index": (lambda s: s.wide.set_axis(range(5, 17)), "index does not say"),
 }
 
@@ -168,3 +184,25 @@ def test_the_signature_follows_the_order_of_the_candidates(data):
     write_lines(data / "en.test.data.txt", ["\t".join(row[:2] + row[:1:-1]) for row in lines])
     for old, new in zip(before, rows(), strict=True):
         assert old.hit1[0] != new.hit1[0] and old.signature[0] != new.signature[0]
+
+
+def test_an_ignored_column_means_nothing(data, vwsd):
+    Perfect(data).wide.assign(seconds=0.25).to_csv("mine.csv")
+    refusal = vwsd("score", "mine.csv", "--data", data)
+    assert refusal.returncode == 2 and "--ignore 'seconds'" in refusal.stderr
+    assert "100.00" in vwsd("score", "mine.csv", "--data", data, "--ignore", "seconds").stdout
+    assert harness.score("mine.csv", data, ignore="seconds").hit1[0] == 100
+    assert harness.grid(data, "native", Colours(), "scores:mine.csv,ignore=seconds/other").hit1[0] == 100
+
+
+def test_a_file_called_distances_is_not_read_as_scores(data):
+    np.save("distances.npy", 2 - Perfect(data).matrix)
+    with pytest.raises(harness.BadInput, match="speaks of distances"):
+        harness.score("distances.npy", data)
+
+
+def test_an_id_is_the_benchmarks_own_where_it_has_ids():
+    items = [{"id": 3 - n, "phrase": f"p{n}", "candidates": ["a.png", "b.png"], "gold": n // 2} for n in range(3)]
+    save_json(Path("en.json"), items)
+    system = [{"id": item["id"], "scores": [0.5 - item["gold"], 0.1]} for item in items]
+    assert harness.score(system, "en.json").hit1[0] == 100

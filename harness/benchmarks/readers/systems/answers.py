@@ -1,21 +1,30 @@
-"""From a file's claims to one checked answer for each item."""
+"""From the rows about each item to one checked answer."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import PurePosixPath
+from typing import Any
 
 from harness.benchmarks.benchmark import Item, LanguageSet
 from harness.benchmarks.readers.predictions import Ranking
-from harness.benchmarks.readers.systems.claims import Claim, as_number, checked_number
+from harness.benchmarks.readers.systems.columns import NUMBERS, UNLABELLED, Claim, Table
+from harness.benchmarks.readers.systems.matching import check_complete, claims_by_item
+from harness.benchmarks.readers.tabular import as_number
 from harness.common.errors import BadInput, counted
-from harness.common.text import digest, normalise, visible
+from harness.common.text import digest, visible
+
+_MASKED = -1e6
+"""A score below this rules its picture out, as -inf does."""
+_SAY_WHAT_THEY_ARE = "Write the pictures' names, best first; or call the numbers 'score', 'distance' or 'rank'"
 
 
 @dataclass(frozen=True)
 class Answers:
-    """One language's, in the order of its chosen items. It has scores or rankings, never both."""
+    """One language's answers, in the order of its chosen items. It has scores or rankings, never both."""
 
     scores: Sequence[Mapping[str, float]] = ()
     rankings: Sequence[Ranking] = ()
@@ -27,166 +36,158 @@ class Answers:
         return digest(self.scores or self.rankings, 8)
 
 
-def answers_for(claims: Sequence[Claim], subset: LanguageSet, name: str) -> Answers:
+@dataclass
+class _Said:
+    """All that the rows say of one item."""
+
+    item: Item
+    place: str
+    ranking: Ranking = ()
+    numbers: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    """By role, then by picture."""
+
+
+def answers_for(claims: Sequence[Claim], subset: LanguageSet) -> Answers:
     """Matches one language's claims to its items, and checks them."""
-    if all(claim.number is None and claim.phrase is None for claim in claims):
-        items = subset.items if len(claims) <= len(subset.items) else subset.whole
-        pairs = list(zip(claims, items, strict=False))
-        _check_count(claims, items, pairs)
-        by_place = {item.place: claim for claim, item in pairs}
+    by_item = claims_by_item(claims, subset)
+    said = [_gathered(by_item[item.place], item) for item in subset.items if item.place in by_item]
+    if all(not own.numbers for own in said):
+        firsts_only = all(len(own.ranking) == 1 for own in said)
+        answers = Answers(rankings=[_checked_ranking(own, firsts_only, subset) for own in said])
     else:
-        by_place = _by_number_or_phrase(claims, subset)
-    numbers = {item.place: number for number, item in enumerate(subset.whole, 1)}
-    if lacking := [item for item in subset.items if item.place not in by_place]:
-        raise BadInput(
-            f"{name} says nothing of {subset.language} item {numbers[lacking[0].place]}, '{lacking[0].phrase.text}'"
-        )
-    pairs = [(by_place[item.place], item) for item in subset.items]
-    if any(_holds_names(claim, item) for claim, item in pairs):
-        return Answers(rankings=_rankings(pairs))
-    if all(len(claim.ranks) == 1 and not claim.scores for claim, _ in pairs):
-        return Answers(rankings=_rankings([(replace(claim, cells=list(claim.ranks)), item) for claim, item in pairs]))
-    scores = [_scores(claim, item) for claim, item in pairs]
-    if pairs[0][0].numbers_are is None and _could_be_ranks([list(row.values()) for row in scores]):
-        raise BadInput(
-            f"{name} holds whole numbers that could be ranks, positions or scores. Write the pictures' names, best "
-            "first; or a table with the columns item, picture, and rank or score"
-        )
-    return Answers(scores=scores)
+        answers = Answers(scores=list(map(_scores, said)))
+        _check_unlabelled([list(own.numbers[UNLABELLED].values()) for own in said], claims[0].table)
+    check_complete(claims, subset, list(by_item))
+    return answers
 
 
-def _check_count(claims: Sequence[Claim], items: Sequence[Item], pairs: Sequence[tuple[Claim, Item]]) -> None:
-    if len(claims) == len(items):
-        return
-    if any(_holds_names(claim, item) for claim, item in pairs):
-        _rankings(pairs)  # It says where the lines begin to differ.
-    if len(claims) > len(items):
-        raise BadInput(f"{claims[len(items)].place}: a line too many; the data has {len(items):,} items")
-    raise BadInput(
-        f"{claims[-1].place}: the file ends after {counted(len(claims), 'item')}, and the data has {len(items):,}"
-    )
+def _gathered(claims: Sequence[Claim], item: Item) -> _Said:
+    said, advice = _Said(item, claims[0].place), "give one system, and number its items"
+    for claim in claims:
+        cells = dict(claim.cells)
+        if UNLABELLED in cells and "ranking" not in cells and _holds_names(cells[UNLABELLED], item):
+            cells["ranking"] = cells.pop(UNLABELLED)
+        roles = [role for role in (*NUMBERS, UNLABELLED) if role in cells]
+        if isinstance(cells.get("picture"), list):
+            _of_candidates(dict.fromkeys(_names(cells["picture"]), 0), said)
+        elif "picture" in cells and all(isinstance(cells[role], list | dict) for role in roles):
+            cells.setdefault("ranking", cells.pop("picture"))
+        for role in roles:
+            for picture, number in _by_picture(cells[role], cells.get("picture"), claim.place, item).items():
+                if said.numbers[role].setdefault(picture, number) != number:
+                    raise BadInput(f"{claim.place}: a second {role} for '{picture}'; {advice}")
+        ranking = _names(cells.get("ranking", []))
+        if said.ranking not in ((), ranking):
+            raise BadInput(
+                f"{claim.place}: a second answer for this item; {advice}, or give each row a 'score' or 'rank'"
+            )
+        said.ranking = ranking
+    if not said.ranking and not said.numbers:
+        raise BadInput(f"{said.place}: expected scores or a ranking")
+    return said
 
 
-def _by_number_or_phrase(claims: Sequence[Claim], subset: LanguageSet) -> dict[str, Claim]:
-    def key(text: str) -> str:
-        return normalise(text, subset.language).casefold()
-
-    with_phrase: dict[str, list[Item]] = defaultdict(list)
-    for item in subset.whole:
-        with_phrase[key(item.phrase.text)].append(item)
-    # One line for each item, in the benchmark's order, also tells apart the items that share a phrase.
-    in_order = [key(claim.phrase or "") for claim in claims] == [key(item.phrase.text) for item in subset.whole]
-
-    found: dict[str, Claim] = {}
-    for position, claim in enumerate(claims):
-        if claim.number is not None:
-            items = [_numbered(claim, subset)]
-        elif claim.phrase is None:
-            raise BadInput(f"{claim.place}: expected the item's number, counted from 1, or its phrase")
-        else:
-            items = [subset.whole[position]] if in_order else with_phrase.get(key(claim.phrase), [])
-        for item in items:
-            stated = (("phrase", claim.phrase, item.phrase.text), ("target word", claim.target, item.phrase.target))
-            for what, theirs, ours in stated:
-                if claim.number and theirs and ours and key(theirs) != key(ours):
-                    raise BadInput(
-                        f"{claim.place}: item {claim.number} has the {what} '{ours}' in the data, not '{theirs}'; "
-                        "number the items as the benchmark does, or leave the numbers out"
-                    )
-            _merge(claim, found.setdefault(item.place, replace(claim, cells=[], scores={}, ranks={})))
-    return found
+def _listed(cell: Any) -> list[Any]:
+    """A table pads the rows of items with fewer candidates, and a model returns batches of one."""
+    cells = list(cell) if isinstance(cell, list) else [cell]
+    while cells and cells[-1] is None:
+        cells.pop()
+    return cells[0] if len(cells) == 1 and isinstance(cells[0], list) else cells
 
 
-def _numbered(claim: Claim, subset: LanguageSet) -> Item:
-    if not claim.number or claim.number > len(subset.whole):
-        raise BadInput(
-            f"{claim.place}: there is no item {claim.number}; the data's {len(subset.whole):,} are counted from 1"
-        )
-    return subset.whole[claim.number - 1]
+def _names(cell: Any) -> Ranking:
+    return tuple(visible(str(name)) for name in _listed(cell))
 
 
-def _merge(claim: Claim, earlier: Claim) -> None:
-    advice = "give one system, and number its items"
-    for what, new, known in (("score", claim.scores, earlier.scores), ("rank", claim.ranks, earlier.ranks)):
-        for picture, value in new.items():
-            if known.setdefault(picture, value) != value:
-                raise BadInput(f"{claim.place}: a second {what} for '{picture}'; {advice}")
-    if earlier.cells and earlier.cells != claim.cells:
-        raise BadInput(f"{claim.place}: a second answer for this item; {advice}, or add a column 'score' or 'rank'")
-    earlier.cells = claim.cells
+def _holds_names(cell: Any, item: Item) -> bool:
+    are_words = all(isinstance(name, str) and as_number(name) is None for name in _listed(cell))
+    return are_words or set(_names(cell)) <= set(item.candidates)
 
 
-def _holds_names(claim: Claim, item: Item) -> bool:
-    if not claim.cells or claim.numbers_are:
-        return False
-    return all(str(cell) in item.candidates for cell in claim.cells) or all(as_number(c) is None for c in claim.cells)
+def _by_picture(cell: Any, beside: Any, place: str, item: Item) -> dict[str, float]:
+    """Numbers belong to the pictures beside them, or else to the candidates in the benchmark's order."""
+    if isinstance(cell, dict):
+        return {visible(name): _number(value, place) for name, value in cell.items() if value is not None}
+    numbers = [_number(value, place) for value in _listed(cell)]
+    names = item.candidates if beside is None else _names(beside)
+    if len(numbers) != len(names):
+        hint = "; if these are positions, write the pictures' names" if all(x.is_integer() for x in numbers) else ""
+        raise BadInput(f"{place}: {counted(len(numbers), 'score')} for {len(names)} candidates{hint}")
+    return dict(zip(names, numbers, strict=True))
 
 
-def _rankings(pairs: Sequence[tuple[Claim, Item]]) -> list[Ranking]:
-    firsts_only = all(len(claim.cells) == 1 for claim, _ in pairs)
-    rankings = [tuple(visible(str(cell)) for cell in claim.cells) for claim, _ in pairs]
-    for number, (ranking, (claim, item)) in enumerate(zip(rankings, pairs, strict=True)):
-        if not (ranking[0] in item.candidates if firsts_only else sorted(ranking) == sorted(item.candidates)):
-            raise BadInput(f"{claim.place}: {_mismatch(ranking, number, [item for _, item in pairs])}")
-    return rankings
+def _number(cell: Any, place: str) -> float:
+    number = as_number(cell)
+    if number is None or math.isnan(number):
+        advice = "a list needs JSON or Parquet" if str(cell).startswith("[") else "write -inf to rule a picture out"
+        raise BadInput(f"{place}: the score '{'NaN' if cell is None else cell}' is no number; {advice}")
+    return number
 
 
-def _mismatch(names: Ranking, number: int, items: Sequence[Item]) -> str:
-    expected, given = items[number].candidates, set(names)
+def _checked_ranking(said: _Said, firsts_only: bool, subset: LanguageSet) -> Ranking:
+    names, expected = said.ranking, said.item.candidates
     if foreign := [name for name in names if name not in expected]:
-        for other, item in enumerate(items):
-            if given == set(item.candidates):
-                return f"these are the candidates of item {other + 1}, not {number + 1}; the lines are shifted"
-        return f"'{foreign[0]}' is no candidate of this item ({items[number].place})"
-    if len(given) < len(names):
-        return f"the candidate '{next(name for name in names if names.count(name) > 1)}' is repeated"
-    return f"only {len(names)} of {len(expected)} candidates; '{min(set(expected) - given)}' is missing"
+        other = next((item for item in subset.whole if set(item.candidates) == set(names)), None)
+        cause = f"'{foreign[0]}' is no candidate of this item ({said.item.place})"
+        raise BadInput(f"{said.place}: {cause}" + (f"; the lines are shifted from {other.place}" if other else ""))
+    if len(set(names)) < len(names):
+        raise BadInput(f"{said.place}: the candidate '{max(names, key=names.count)}' is repeated")
+    if len(names) < len(expected) and not firsts_only:
+        missing = min(set(expected) - set(names))
+        raise BadInput(f"{said.place}: only {len(names)} of {len(expected)} candidates; '{missing}' is missing")
+    return names
 
 
-def _scores(claim: Claim, item: Item) -> dict[str, float]:
-    if claim.scores or claim.ranks or not claim.cells:
-        ranks = _of_candidates(claim.ranks, claim, item) if claim.ranks else {}
-        scores = _of_candidates(claim.scores, claim, item) if claim.scores or not ranks else {}
-        _check_agreement(scores, ranks, claim)
-        return scores or {name: -rank for name, rank in ranks.items()}
-    values = [checked_number(claim.place, cell) for cell in claim.cells]
-    if len(values) != len(item.candidates):
-        hint = "; if these are positions, write the pictures' names" if all(x.is_integer() for x in values) else ""
-        raise BadInput(f"{claim.place}: {counted(len(values), 'score')} for {len(item.candidates)} candidates{hint}")
-    sign = -1 if claim.numbers_are in ("distance", "rank") else 1
-    return {name: sign * value for name, value in zip(item.candidates, values, strict=True)}
+def _scores(said: _Said) -> dict[str, float]:
+    """Returns them with the higher better, once every column that orders the candidates agrees."""
+    orders = {
+        role: {name: x if role in ("score", UNLABELLED) else -x for name, x in _of_candidates(numbers, said).items()}
+        for role in (*NUMBERS, UNLABELLED)
+        if (numbers := said.numbers.get(role))
+    }
+    scores = next(iter(orders.values()), None) or _of_candidates({}, said)
+    ranks = list(said.numbers["rank"].values()) if next(iter(orders)) == "rank" else [1.0]
+    # A filler of 0 or -1 would come first.
+    if min(ranks) < 0 or ranks.count(0) > 1 or not all(map(_is_whole_or_half, ranks)):
+        raise BadInput(f"{said.place}: these are no ranks; count from 1, and give unranked pictures the last rank")
+    if said.ranking:
+        unranked = dict.fromkeys(scores, -math.inf)
+        orders["ranking"] = unranked | {name: -place for place, name in enumerate(said.ranking)}
+    for role, order in orders.items():
+        best_first = sorted(order, key=lambda name: (order[name], scores.get(name, 0)), reverse=True)
+        if len(order) > len(scores) or any(scores[better] < scores[worse] for better, worse in pairwise(best_first)):
+            raise BadInput(
+                f"{said.place}: its {role} contradicts its {next(iter(orders))}. Remove one of them; call scores "
+                "'distance' if lower is better, and a list 'candidates' if the scores are in its order"
+            )
+    return scores
 
 
-def _of_candidates(values: Mapping[str, float], claim: Claim, item: Item) -> dict[str, float]:
-    stems = [PurePosixPath(name).stem for name in item.candidates]
+def _of_candidates(values: Mapping[str, float], said: _Said) -> dict[str, float]:
+    """A picture may be named without its ending, and other items' pictures may have numbers too."""
+    stems = [PurePosixPath(name).stem for name in said.item.candidates]
     found = {}
-    for name, stem in zip(item.candidates, stems, strict=True):
+    for name, stem in zip(said.item.candidates, stems, strict=True):
         key = stem if name not in values and stems.count(stem) == 1 and not stem.isdecimal() else name
         if key not in values:
-            raise BadInput(f"{claim.place}: no score for the candidate '{name}' of '{item.phrase.text}'")
+            raise BadInput(f"{said.place}: no score for the candidate '{name}' of '{said.item.phrase.text}'")
         found[name] = values[key]
     return found
 
 
-def _check_agreement(scores: Mapping[str, float], ranks: Mapping[str, float], claim: Claim) -> None:
-    best_first = sorted(ranks if scores else (), key=lambda name: (ranks[name], -scores[name]))
-    for better, worse in pairwise(best_first):
-        if scores[better] < scores[worse]:
-            raise BadInput(
-                f"{claim.place}: '{better}' has a better rank and a lower score than '{worse}'; "
-                "remove one of the two columns, or call the scores 'distance'"
-            )
+def _check_unlabelled(rows: Sequence[Sequence[float]], table: Table) -> None:
+    """Numbers without a name are scores only if nothing suggests otherwise."""
+    varied = [row for row in rows if len({number for number in row if number > _MASKED}) > 1]
+    whole = [row for row in varied if all(map(_is_whole_or_half, row))]
+    # A single 1 among several 0s marks a choice.
+    doubtful = [row for row in whole if len(row) == 2 or sorted(row) != [0] * (len(row) - 1) + [1]]
+    if 2 * len(doubtful) > len(varied):
+        raise BadInput(f"{table.name}: whole numbers could be ranks, positions or scores. {_SAY_WHAT_THEY_ARE}")
+    labels = " ".join([PurePosixPath(table.name).name, *table.titles])
+    if varied and re.search(r"distanc|dists?(?![a-z])", labels, re.IGNORECASE):
+        raise BadInput(f"{table.name}: its name or title speaks of distances. {_SAY_WHAT_THEY_ARE}")
 
 
-def _could_be_ranks(rows: Sequence[Sequence[float]]) -> bool:
-    """Whether every row is an argsort, or ranks from 0 or 1 under any usual treatment of ties."""
-
-    def is_ranks(row: Sequence[float]) -> bool:
-        lowest = [1 + sum(other < value for other in row) for value in row]
-        highest = [sum(other <= value for other in row) for value in row]
-        mean = [(low + high) / 2 for low, high in zip(lowest, highest, strict=True)]
-        dense = [1 + sorted(set(row)).index(value) for value in row]
-        from_0 = [value + 1 for value in row]
-        return list(row) in (lowest, highest, mean, dense) or from_0 in (lowest, mean)
-
-    return any(len(set(row)) > 1 for row in rows) and all(map(is_ranks, rows))
+def _is_whole_or_half(number: float) -> bool:
+    """Tied ranks may be halves, and a filler infinite."""
+    return math.isinf(2 * number) or (2 * number).is_integer()

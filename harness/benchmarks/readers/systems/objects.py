@@ -1,99 +1,104 @@
 """A system's output as Python objects: what a program passes, or what JSON and NumPy files hold."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
-from harness.benchmarks.readers.systems.claims import Claim, Vocabulary, item_number
-from harness.benchmarks.readers.systems.tables import SystemTable, claims_in_table, column_called, scores_by_name
-from harness.common.errors import BadInput
-from harness.common.text import language_code, visible
+from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.systems.columns import ANSWERS, UNLABELLED, Table, by_heading, role_called
+from harness.common.errors import BadInput, explained
+from harness.common.text import is_language, language_code
 
 
-def claims_in_object(source: Any, name: str, vocabulary: Vocabulary, language: str | None = None) -> list[Claim]:
-    """Those of a list, an array, a dict or a DataFrame."""
-    if hasattr(source, "columns"):
-        return claims_in_table(_table_of_frame(source, name), vocabulary, language)
+def tables_in_object(source: Any, name: str, language: str | None = None) -> list[Table]:
+    """Returns one table, or one for each language of a dict."""
+    if isinstance(source, Mapping) and language is None and _is_by_language(source):
+        parts = (tables_in_object(part, f"{name}, {key}", language_code(str(key))) for key, part in source.items())
+        return [table for (table,) in parts]
+    return [Table(name, _rows(source, name), language)]
+
+
+def is_one_system(source: Mapping[Any, Any]) -> bool:
+    """Says whether a dict holds columns or queries. Any other holds languages, or systems by their names."""
+    is_by_query = all(
+        isinstance(scores, Mapping) and all(isinstance(score, Real) for score in scores.values())
+        for scores in source.values()
+    )
+    return is_by_query or _is_by_column(source)
+
+
+def _is_by_language(source: Mapping[Any, Any]) -> bool:
+    return all(is_language(str(key)) for key in source) and not _is_by_column(source)
+
+
+def _is_by_column(source: Mapping[Any, Any]) -> bool:
+    return {"columns", "data"} <= source.keys() or any(
+        (role_called(str(key).rstrip("0123456789")) in ANSWERS or tabular.is_picture_name(str(key)))
+        and not isinstance(cells, str | Path)
+        and not (isinstance(cells, Mapping) and _is_by_language(cells))
+        for key, cells in source.items()
+    )
+
+
+def _rows(source: Any, name: str) -> dict[str, dict[str, Any]]:
+    if (frame := _as_frame(source, name)) is not None:
+        return _rows_of_frame(frame, name)
     if isinstance(source, Mapping):
-        return _claims_in_mapping(source, name, vocabulary, language)
+        # As ranx writes a run: by query, then by document.
+        return {f"{name}, '{key}'": {"query id": key} | _record(entry) for key, entry in source.items()}
     entries = _plain(source)
     if not isinstance(entries, list):
         raise BadInput(f"{name}: expected an entry for each item")
-    places = [f"{name}, entry {number}" for number in range(1, len(entries) + 1)]
-    if entries and all(isinstance(entry, Mapping) for entry in entries) and any(map(column_called, entries[0])):
-        header = list(dict.fromkeys(key for entry in entries for key in entry))
-        rows = [[_plain(entry.get(key)) for key in header] for entry in entries]
-        return claims_in_table(SystemTable(name, list(map(str, header)), rows, places), vocabulary, language)
-    language = language or vocabulary.language_of(name)
-    return [_with_answer(Claim(place, language), entry) for place, entry in zip(places, entries, strict=True)]
+    return {f"{name}, entry {number}": _record(entry) for number, entry in enumerate(entries, 1)}
+
+
+def _record(entry: Any) -> dict[str, Any]:
+    return cells if isinstance(cells := _plain(entry), dict) else {UNLABELLED: cells}
 
 
 def _plain(value: Any) -> Any:
-    """Arrays, tensors, tuples and generators as lists, and their elements as Python's own."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    is_sequence = hasattr(value, "__iter__") and not isinstance(value, str | bytes | Mapping | set)
-    return list(value) if is_sequence else value
+    """Turns arrays, tensors, tuples and generators into lists, and NaN into None."""
+    if isinstance(value, str | int | float):
+        return None if isinstance(value, float) and math.isnan(value) else value
+    # A Series of numbers says in its index whose they are.
+    if hasattr(value, "to_frame") and value.dtype.kind in "iuf" and list(value.index) != list(range(len(value))):
+        value = value.to_dict()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(cell) for key, cell in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    is_sequence = hasattr(value, "__iter__") and not isinstance(value, str | bytes | set)
+    return list(map(_plain, value)) if is_sequence else value
 
 
-def _with_answer(claim: Claim, entry: Any) -> Claim:
-    entry = _plain(entry)
-    if isinstance(entry, Mapping):
-        claim.scores = scores_by_name(claim.place, entry)
-        return claim
-    cells = list(map(_plain, entry)) if isinstance(entry, list) else [entry]
-    # A model that is called on one phrase at a time returns batches of one.
-    claim.cells = cells[0] if len(cells) == 1 and isinstance(cells[0], list) else cells
-    return claim
-
-
-def _table_of_frame(frame: Any, name: str) -> SystemTable:
-    index_names = [level or "index" for level in frame.index.names]
-    # After unstack(), the pictures are the last level of the columns.
-    headings = [heading[-1] or heading[0] if isinstance(heading, tuple) else heading for heading in frame.columns]
-    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    if not set(index_names) & set(headings):
-        keys = [list(key) if isinstance(key, tuple) else [key] for key in frame.index]
-        rows = [key + row for key, row in zip(keys, rows, strict=True)]
-        headings = index_names + headings
-    places = [f"{name}, row {number}" for number in range(1, len(rows) + 1)]
-    return SystemTable(name, [visible(str(one)) for one in headings], [list(map(_plain, row)) for row in rows], places)
-
-
-def _claims_in_mapping(
-    source: Mapping[Any, Any], name: str, vocabulary: Vocabulary, language: str | None
-) -> list[Claim]:
-    keys = list(map(str, source))
-    if language is None and _are_languages(keys):
-        return [
-            claim
-            for key, entries in source.items()
-            for claim in claims_in_object(entries, f"{name}, {key}", vocabulary, language_code(str(key)))
-        ]
-    is_split = {"columns", "data"} <= set(keys)
-    if is_split or all(key in vocabulary.pictures for key in keys) or "picture" in map(column_called, keys):
-        return claims_in_object(_frame_of_columns(source, name, is_split), name, vocabulary, language)
-
-    # As ranx writes a run: by query, then by document.
-    language = language or vocabulary.language_of(name)
-    claims = []
-    for key, entry in zip(keys, source.values(), strict=True):
-        number = item_number(key)
-        claim = Claim(f"{name}, '{key}'", language, number, phrase=key if number is None else None)
-        claims.append(_with_answer(claim, entry))
-    return claims
-
-
-def _are_languages(keys: Sequence[str]) -> bool:
-    try:
-        return bool([language_code(key) for key in keys])
-    except BadInput:
-        return False
-
-
-def _frame_of_columns(source: Mapping[Any, Any], name: str, is_split: bool) -> Any:
+def _as_frame(source: Any, name: str) -> Any:
+    """Returns a DataFrame for anything that has columns or an index, and else None."""
     import pandas as pd
 
-    try:
-        return pd.DataFrame(**source) if is_split else pd.DataFrame(dict(source))
-    except (TypeError, ValueError) as error:
-        raise BadInput(f"{name} is no table: {error}") from None
+    with explained(BadInput, f"{name} is no table"):
+        source = source.to_pandas() if hasattr(source, "to_pandas") else source
+        if isinstance(source, pd.Series):
+            return source.to_frame(source.name or UNLABELLED)
+        if isinstance(source, pd.DataFrame) or getattr(getattr(source, "dtype", None), "names", None):
+            return pd.DataFrame(source)
+        if not isinstance(source, Mapping) or not _is_by_column(source):
+            return None
+        if "columns" in source:
+            return pd.DataFrame(**source)
+        return pd.DataFrame({key: x if isinstance(x, pd.Series) else _plain(x) for key, x in source.items()})
+
+
+def _rows_of_frame(frame: Any, name: str) -> dict[str, dict[str, Any]]:
+    frame = frame.rename_axis([level or f"level {number}" for number, level in enumerate(frame.index.names)])
+    # An index may repeat a column.
+    frame = frame.reset_index([level for level in frame.index.names if level not in frame.columns])
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    places = {f"{name}, row {number}": _plain(row) for number, row in enumerate(rows, 1)}
+    return by_heading(list(map(_heading, frame.columns)), places)
+
+
+def _heading(heading: object) -> str:
+    """After unstack(), a heading says what its numbers are, and whose."""
+    levels = [str(level) for level in heading if level != ""] if isinstance(heading, tuple) else [str(heading)]
+    return levels[-1] if len(levels) == 2 and role_called(levels[0]) == "score" else " / ".join(reversed(levels))

@@ -1,0 +1,22 @@
+"""The one reader of users' JSON and JSON Lines."""
+
+import json
+from typing import Any
+
+from harness.benchmarks.readers import tabular
+from harness.common.errors import BadInput, explained
+
+
+def parse_json(name: str, text: str) -> Any:
+    """Returns the one value of the text, or a list of its lines' values. pandas' NaN is read as None."""
+    tabular.check_shape(name, text)
+    decoder = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
+    with explained(BadInput, f"{name} is no JSON"):
+        value, end = decoder.raw_decode(text := text.strip())
+    if end == len(text):
+        return value
+    values = []
+    for number, line in enumerate(text.split("\n"), 1):
+        with explained(BadInput, f"{name}, line {number} is no JSON"):
+            values += [decoder.decode(line)] if line.strip() else []
+    return values
