@@ -1,10 +1,10 @@
 """A cell that stays loaded. It runs the grid's own stages, on one item or many."""
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.application.forks import Turns
 from harness.application.inputs import GivenPicture, Query, by_language
 from harness.application.rankings import Ranking, rankings_of
 from harness.common.errors import BadInput, Failure
@@ -44,7 +44,7 @@ class Disambiguator:
             raise BadInput(f"a Disambiguator is one cell, and these names make {len(self._grid)}")
         self._calibration = _loaded(calibration)
         self._started: Started = {}
-        self._lock = threading.Lock()
+        self._turns = Turns()
 
     def rank(
         self, phrase: str, pictures: Iterable[GivenPicture], language: str = "en", target: str | None = None
@@ -54,17 +54,19 @@ class Disambiguator:
 
     def rank_many(self, items: Iterable[Any], language: str = "en") -> list[Ranking]:
         """In shared batches. Each item holds the arguments of `rank`, as a tuple or a dict."""
-        with self._lock:
-            queries = [Query.from_entry(entry, language) for entry in items]
-            found: dict[str, Iterator[Ranking]] = {}
-            try:
-                for outcome, rankings in _ranked(self._grid, queries, self._engine, self._calibration, self._started):
-                    if not rankings:
-                        raise Failure(f"{outcome.cell} ({outcome.language}): {outcome.status}")
-                    found[outcome.language] = iter(rankings)
-            finally:
-                self._forget_this_call()
-            return [next(found[query.item.phrase.language]) for query in queries]
+        queries = [Query.from_entry(entry, language) for entry in items]
+        return self._turns.run(lambda: self._rank(queries))
+
+    def _rank(self, queries: Sequence[Query]) -> list[Ranking]:
+        found: dict[str, Iterator[Ranking]] = {}
+        try:
+            for outcome, rankings in _ranked(self._grid, queries, self._engine, self._calibration, self._started):
+                if not rankings:
+                    raise Failure(f"{outcome.cell} ({outcome.language}): {outcome.status}")
+                found[outcome.language] = iter(rankings)
+        finally:
+            self._forget_this_call()
+        return [next(found[query.item.phrase.language]) for query in queries]
 
     def _forget_this_call(self) -> None:
         for cell in (one for own in self._grid.values() for one in own.with_inputs()):
@@ -78,7 +80,7 @@ def rank_once(
     """One phrase through any grid, with one model in memory at a time. A cell that failed has no ranking."""
     engine = experiment.engine()
     ranked = _ranked(experiment.grid(engine, None, ["native"]), [query], engine, _loaded(calibration), {})
-    return [(outcome, next(iter(rankings), None)) for outcome, rankings in ranked]
+    return [(outcome, next(iter(rankings), None)) for outcome, rankings in Turns().run(lambda: list(ranked))]
 
 
 def _ranked(

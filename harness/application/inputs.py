@@ -4,12 +4,13 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from PIL.Image import Image
 
-from harness.benchmarks.benchmark import Item, LanguageSet, check_candidates, checked_phrase
+from harness.benchmarks.benchmark import MAX_CANDIDATES, Item, LanguageSet, check_candidates, checked_phrase
 from harness.common.errors import BadInput, explained
 from harness.common.text import language_code
 from harness.compute.store.digests import file_digest
@@ -34,9 +35,11 @@ class Query:
             raise BadInput("a phrase and its target word are texts")
         if isinstance(pictures, str | bytes | os.PathLike | Image):
             raise BadInput("pictures is a list of two or more: paths, bytes or Pillow images")
-        given = list(pictures)
-        check_candidates("rank", [str(number) for number in range(len(given))])
-        own = list(map(_picture, given))
+        if not isinstance(pictures, Iterable):
+            raise BadInput(f"pictures is a list of two or more, not {type(pictures).__name__}")
+        # Each is taken as it arrives, since an iterator may hand over one image with other pixels each time.
+        own = list(map(_picture, islice(pictures, MAX_CANDIDATES + 1)))
+        check_candidates("rank", [str(number) for number in range(len(own))])
         checked = checked_phrase("rank", phrase, language_code(language), target)
         return cls(Item(checked, tuple(dict.fromkeys(picture.name for picture in own)), written=phrase), own)
 
@@ -70,18 +73,26 @@ def _picture(given: GivenPicture) -> Picture:
         content: bytes | Image = bytes(given)
         digest = hashlib.sha256(given).hexdigest()
     elif isinstance(given, Image):
-        content, digest = given, _image_digest(given)
+        content = _copy_of(given)
+        digest = _image_digest(content)
     else:
-        raise BadInput(f"a picture is a path, bytes or a Pillow image, not a {type(given).__name__}")
+        raise BadInput(
+            f"a picture is a path, bytes or a Pillow image, not {'None' if given is None else type(given).__name__}"
+        )
     return Picture(digest, f"picture {digest[:12]}", f"picture {digest[:12]}", content)
 
 
-def _image_digest(image: Image) -> str:
-    """Of all that decides how it looks."""
+def _copy_of(image: Image) -> Image:
+    """The caller may draw on its image or advance it before we decode it."""
     with explained(BadInput, "a Pillow image cannot be read"):
         if 0 in image.size:
             raise ValueError("it has no pixels")
-        digest = hashlib.sha256(image.tobytes())
+        return image.copy()
+
+
+def _image_digest(image: Image) -> str:
+    """Returns a digest of all that decides how it looks."""
+    digest = hashlib.sha256(image.tobytes())
     looks = [image.info.get(key) for key in ("icc_profile", "transparency", "exif", "xmp")]
-    digest.update(repr([image.mode, image.size, image.getpalette(None), looks]).encode())
+    digest.update(repr(["copied", image.mode, image.size, image.getpalette(None), looks]).encode())
     return digest.hexdigest()

@@ -1,5 +1,7 @@
 """Running a task's model in this process."""
 
+import ctypes
+import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,13 +20,19 @@ class ModelSlot:
         self._loaded: tuple[Task[Any], Any] | None = None
         self._batch_limit = 0
         self._hardware = ""
+        self._process = os.getpid()
 
     def load(self, task: Task[Input]) -> Any:
+        if self._loaded and self._process != os.getpid() and not task.survives_fork:
+            # Freeing it would wait for threads that stayed behind in the fork, so it is never freed.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._loaded))
+            self._loaded = None
         if self._loaded is None or self._loaded[0] != task:
             self.release()
             device = devices.resolve(self._device) if task.portable else "cpu"
             task.prepare()
             self._loaded = (task, task.load(device))
+            self._process = os.getpid()
             self._batch_limit = task.cpu_batch if device == "cpu" else task.gpu_batch
             self._hardware = task.hardware(device)
         return self._loaded[1]

@@ -27,6 +27,9 @@ class ResidentEngine(Engine):
         self._remembered: OrderedDict[tuple[str, str], bytes] = OrderedDict()
 
     def fill(self, task: Task[Input], inputs: Iterable[Input]) -> dict[Input, bytes]:
+        if task.identity is None:
+            # Nothing says that it will answer the same next time.
+            return super().fill(task, inputs)
         keys = {value: (task.name, task.key(value)) for value in inputs}
         found = {value: self._remembered[key] for value, key in keys.items() if key in self._remembered}
         if missing := [value for value in keys if value not in found]:

@@ -49,6 +49,8 @@ class Task(ABC, Generic[Input]):
     """A look-up or a remote call: it runs in this process, beside the model that is in memory."""
     free: ClassVar[bool] = False
     """It takes a moment and no network, so even a dry run does it."""
+    survives_fork: ClassVar[bool] = True
+    """False if its model owns threads or connections. A forked process then loads its own."""
 
     def __post_init__(self) -> None:
         if lacking := [name for name in ("kind", "version") if not hasattr(self, name)]:

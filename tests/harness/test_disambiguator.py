@@ -1,6 +1,9 @@
 """A cell that stays loaded."""
 
 import gc
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -140,3 +143,52 @@ def test_a_calibration_is_saved_and_holds_for_its_cell_alone(tmp_path, tiny, vws
     command = ["rank", "red", *sorted((data / "test_images").iterdir()), "-e", encoder]
     assert "uncalibrated" in vwsd(*command).stdout
     assert "uncalibrated" not in (shown := vwsd(*command, "--calibration", "own.json").stdout) and "%" in shown
+
+
+def test_an_image_counts_as_it_was_when_it_was_handed_over():
+    def repainted():
+        image = Image.new("RGB", (8, 8))
+        for rgb in COLOURS.values():
+            image.paste(rgb, (0, 0, 8, 8))
+            yield image
+
+    assert harness.Disambiguator(encoder=Colours("1")).rank("blue", repainted()).best.index == 2
+    fresh = [Image.new("RGB", (8, 8), rgb) for rgb in COLOURS.values()]
+    assert harness.Disambiguator(encoder=Colours("1")).rank("green", fresh).best.index == 1
+
+
+def test_an_encoder_without_a_fingerprint_is_asked_on_every_call():
+    cell = harness.Disambiguator(encoder=(encoder := Colours()))
+    for _ in range(2):
+        cell.rank("red", [Image.new("RGB", (8, 8), rgb) for rgb in COLOURS.values()])
+    assert encoder.texts == ["red", "red"] and encoder.pictures == 12
+
+
+@pytest.mark.parametrize("pictures", [None, [None, b"x"]])
+def test_none_is_no_picture(pictures):
+    with pytest.raises(harness.BadInput, match="not None"):
+        harness.Disambiguator(encoder=Colours()).rank("red", pictures)
+
+
+FORKING = """
+import os, signal, sys
+from PIL import Image
+import harness
+
+def rank(cell, phrase):
+    return cell.rank(phrase, [Image.effect_noise((64, 64), n + 1) for n in range(10)], "it")
+
+cell = harness.Disambiguator(*sys.argv[1:])
+rank(cell, "gru")
+if os.fork() == 0:
+    signal.alarm(60)
+    print(len(rank(cell, "burro").pictures), len(rank(harness.Disambiguator(*sys.argv[1:]), "cane").pictures))
+    sys.exit()
+sys.exit(os.wait()[1])
+"""
+
+
+def test_a_worker_that_is_forked_after_the_first_call_answers(tiny):
+    command = [sys.executable, "-c", FORKING, f"m2m100:{tiny('m2m100')}", f"hf:{tiny('siglip')}"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "2"})
+    assert (done.returncode, done.stdout) == (0, "10 10\n"), done.stderr

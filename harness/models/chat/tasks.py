@@ -149,6 +149,7 @@ class AskServer(Ask):
     server: Server
 
     light = True
+    survives_fork = False
     # Each reply is paid for.
     save_every_seconds = 0
 

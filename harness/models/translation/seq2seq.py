@@ -47,6 +47,7 @@ class Translate(Task[TranslationRequest]):
     version = 1
     cpu_batch = 16
     gpu_batch = 64
+    survives_fork = False
 
     def key(self, value: TranslationRequest) -> str:
         return f"{self.group(value)}|{value.text}"
