@@ -61,6 +61,7 @@ def train(
     trust: options.Trust = False,
 ) -> None:
     """Train an encoder for -e trained:DIR, or a method for -m learned:DIR."""
+    from harness.common.trust import on_the_word_of
     from harness.runner.config import read_config
     from harness.training.settings import TrainFile, run_training
 
@@ -74,4 +75,7 @@ def train(
     settings |= options.given(
         methods=methods, freeze_towers=freeze_towers, depth=depth, width=width, collection=collection
     )
-    run_training(read_config(config, TrainFile, settings) if config else settings)
+    if config:
+        settings = read_config(config, TrainFile, settings)
+    with on_the_word_of(settings.pop("stranger", None)):
+        run_training(settings)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from harness.common import trust
 from harness.common.errors import BadInput
 from harness.common.files import write_text
 from harness.common.text import digest
@@ -32,6 +33,7 @@ class Server:
     concurrency: int = CONCURRENCY
 
     def __post_init__(self) -> None:
+        trust.check_server(self.url)
         parts = urlsplit(self.url)
         if "@" in parts.netloc or parts.query:
             raise BadInput(f"url= goes into the run folder, so it takes no password or query; set {KEY_VARIABLE}")

@@ -8,6 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
+from harness.common import trust
 from harness.common.errors import BadInput, explained, unknown
 from harness.common.text import digest
 from harness.compute.store.digests import file_digest
@@ -72,6 +73,7 @@ def from_file(part: Part) -> Plugin:
     match = PY_LOCATION.fullmatch(part.place("FILE.py:CLASS"))
     if not match:
         raise BadInput(f"'{part}' should be py:FILE.py:CLASS")
+    trust.check_code(match[0])
     path = Path(match["file"]).expanduser()
     if not path.is_file():
         raise BadInput(f"{path} does not exist")
@@ -86,6 +88,9 @@ def from_file(part: Part) -> Plugin:
 
 
 def _call(factory: Factory, part: Part, typed: bool) -> Any:
+    if url := dict(part.options).get("url"):
+        # We cannot see where a plug-in contacts its server.
+        trust.check_server(url)
     if not typed:
         return factory(*filter(None, [part.location]), **dict(part.options))
     arguments, keywords = arguments_for(factory, part)

@@ -10,7 +10,6 @@ from harness.common.errors import BadInput, unknown
 from harness.names import grammar, plugins
 from harness.names.grammar import Aliases, Part
 from harness.names.plugins import Plugin
-from harness.names.trust import UNTRUSTED
 
 MAX_PARTS = 1000
 MAX_NESTING = 50
@@ -108,8 +107,6 @@ class Registry(ABC, Generic[One, Whole]):
         return self._built[part]
 
     def _create(self, part: Part) -> One:
-        if part.name == UNTRUSTED:
-            raise BadInput(part.location)
         if part.name in (built_in := self.built_in()):
             return built_in[part.name](part)
         if part.name == "py":

@@ -12,10 +12,11 @@ from harness.benchmarks.loading import BUILT_IN
 from harness.benchmarks.readers import tabular
 from harness.common.errors import BadInput, unknown
 from harness.common.text import unmarked
+from harness.common.trust import Stranger
 from harness.compute.placement import Slurm
 from harness.names import grammar
 from harness.names.paths import anchored_aliases, beside, from_tables
-from harness.names.trust import refuse_risks, without_risks
+from harness.names.registry import named
 from harness.runs import folder as run_folder
 
 MAX_CHARACTERS = 1_000_000
@@ -107,8 +108,8 @@ def read_config(path: Path, model: type[BaseModel], flags: Mapping[str, Any] | N
     if "slurm" in settings:
         settings["slurm"] = Slurm(**settings["slurm"])
     if is_a_runs and not flags.get("trust"):
-        refuse_risks((value for axis in _AXES if axis not in flags for value in settings.get(axis, ())), path)
-        settings["names"] = without_risks(settings["names"], path)
+        typed = [name for axis in _AXES if flags.get(axis) for name in named(flags[axis]).values()]
+        settings["stranger"] = Stranger(str(path), [name for name in typed if isinstance(name, str)])
     return settings | dict(flags)
 
 

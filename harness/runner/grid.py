@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 from harness.common.errors import BadInput
+from harness.common.trust import Stranger, on_the_word_of
 from harness.compute.model_files import Model
 from harness.methods.ranker import Ranker
 from harness.models.translation.runner import TranslatorRunner
@@ -16,7 +17,6 @@ from harness.names.paths import anchored_aliases, from_tables
 from harness.names.pipeline import Pipeline
 from harness.names.registry import Values, named
 from harness.names.translators import Translators
-from harness.names.trust import refuse_risks, without_risks
 from harness.runs.results import NO_VALUE, Cell
 
 _DEEPEST = 8
@@ -91,22 +91,21 @@ class Axes:
         for member in (member for member in pipeline.members if member.method.cells):
             if depth == _DEEPEST:
                 raise BadInput(f"the cells of {member.name} lead back to itself")
-            axes = self._for_checkpoint(member.method) if isinstance(member.method, Ranker) else self
-            for translator, encoder, method in member.method.cells:
-                inner = axes.methods.build(method)
-                runner = axes.translators.build("native" if translator == NO_VALUE else translator)
-                ensemble = () if encoder == NO_VALUE else axes.encoders.build(encoder)
-                found[translator, encoder, method] = ResolvedCell(
-                    runner, ensemble, inner, axes._inputs(inner, depth + 1)
-                )
+            ranker = member.method if isinstance(member.method, Ranker) else None
+            axes = self._for_checkpoint(ranker) if ranker else self
+            with on_the_word_of(Stranger(str(ranker.home)) if ranker and not self.trust else None):
+                found |= {tuple(names): axes._input(*names, depth + 1) for names in member.method.cells}
         return found
+
+    def _input(self, translator: str, encoder: str, method: str, depth: int) -> ResolvedCell:
+        pipeline = self.methods.build(method)
+        runner = self.translators.build("native" if translator == NO_VALUE else translator)
+        ensemble = () if encoder == NO_VALUE else self.encoders.build(encoder)
+        return ResolvedCell(runner, ensemble, pipeline, self._inputs(pipeline, depth))
 
     def _for_checkpoint(self, ranker: Ranker) -> "Axes":
         """With the names that it brings."""
         aliases: Aliases = anchored_aliases((), from_tables(ranker.design.names), ranker.home)
-        if not self.trust:
-            refuse_risks((name for names in ranker.cells for name in names), ranker.home)
-            aliases = without_risks(aliases, ranker.home)
         return Axes(
             self.translators.knowing(aliases), self.encoders.knowing(aliases), self.methods.knowing(aliases), self.trust
         )

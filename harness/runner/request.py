@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.benchmarks import loading
 from harness.benchmarks.benchmark import Benchmark
+from harness.common.trust import Stranger, on_the_word_of
 from harness.compute.engine import Engine
 from harness.compute.placement import Slurm
 from harness.names.encoders import Encoders
@@ -43,6 +44,8 @@ class Experiment:
     names: Aliases = field(default_factory=dict)
     pins: Mapping[str, str] = field(default_factory=dict)
     trust: bool = False
+    stranger: Stranger | None = None
+    """The run folder that these settings come from, unless the user trusts it."""
 
     def engine(self) -> Engine:
         engine = Engine(self.cache, self.device, self.precision, self.workers, self.slurm)
@@ -71,4 +74,7 @@ class Experiment:
         encoders, names = with_seeds(self.encoders or DEFAULT_ENCODER, self.names)
         methods, names = with_seeds(self.methods or "plain", names)
         axes = Axes(translators, Encoders(names), Methods(names, {"scores": scores}), self.trust)
-        return axes.grid(self.translators or defaults, encoders, methods, optional=() if self.translators else defaults)
+        with on_the_word_of(self.stranger):
+            return axes.grid(
+                self.translators or defaults, encoders, methods, optional=() if self.translators else defaults
+            )

@@ -21,6 +21,8 @@ CODE = "py:theirs.py:Colours"
         [f'encoders = ["{CODE}"]'],
         [f'encoders = ["toy-hash+{CODE},weight=0"]'],
         [f'encoders = ["baseline,en=toy-hash|{CODE},others=toy-hash"]'],
+        ['encoders = ["toy-hash"]', "[names]", f'native = "backtranslate:{CODE}"'],
+        ['encoders = ["toy-hash"]', "[names]", f'native = "backtranslate:backtranslate:{CODE}"'],
         ['encoders = ["baseline"]', "[names]", f'clip-l14-336 = "{CODE}"'],
         ['encoders = ["a"]', "[names]", f'a = {{ family = "baseline", en = "toy-hash+{CODE}" }}'],
     ],
@@ -35,7 +37,13 @@ def test_a_run_folder_runs_no_code_unasked(data, vwsd, lines, flags):
     assert not Path("marker").exists()
 
 
-def test_nor_does_it_choose_where_to_write_or_trust_itself(data):
+def test_a_file_that_the_user_names_beside_a_run_folder_needs_no_trust(data):
+    harness.grid(data, "native", "toy-hash", limit=1, out="run")
+    write_lines(Path("theirs.py"), [THEIRS])
+    assert harness.rerun("run", encoders=CODE).status[0] == "ok"
+
+
+def test_a_run_folder_cannot_choose_where_to_write_or_trust_itself(data):
     harness.grid(data, "native", "toy-hash", limit=1, out="run")
     config = Path("run/rerun.toml").read_text()
     for line in ('cache = "theirs"', "trust = true"):

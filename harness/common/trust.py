@@ -1,0 +1,56 @@
+"""Run folders and checkpoints are data. What they name runs no code and reaches no server until the user says so.
+
+Their names are built inside `on_the_word_of`. The places that import code or address a server call `check`, so it
+does not matter through how many other names they were reached.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from harness.common.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Stranger:
+    """A file whose names the user has not vouched for."""
+
+    file: str
+    typed: Iterable[str] = ()
+    """The names that the user gave beside it. Their files and addresses are allowed."""
+
+
+_stranger: ContextVar[Stranger | None] = ContextVar("stranger", default=None)
+
+
+@contextmanager
+def on_the_word_of(stranger: Stranger | None) -> Iterator[None]:
+    """Marks all that is built inside as the stranger's. None changes nothing."""
+    token = _stranger.set(stranger or _stranger.get())
+    try:
+        yield
+    finally:
+        _stranger.reset(token)
+
+
+def check_code(location: str) -> None:
+    """Call it before a `py:` file is imported."""
+    _check("py:", location, "run that file's code")
+
+
+def check_server(url: str) -> None:
+    """Call it before anything is made that could contact this address."""
+    _check("url=", url, "get your key, phrases and pictures")
+
+
+def _check(prefix: str, place: str, harm: str) -> None:
+    if (stranger := _stranger.get()) is None:
+        return
+    as_typed = re.compile(rf"(^|[\s+,:=]){re.escape(prefix)}\s*{re.escape(place)}\s*($|[+,])")
+    if not any(map(as_typed.search, stranger.typed)):
+        raise BadInput(
+            f"{stranger.file} names {prefix}{place}, which would {harm}. "
+            "Read it first; to allow it, add --trust (in Python, trust=True)"
+        )
