@@ -10,7 +10,17 @@ from harness.common.errors import BadInput
 from harness.common.text import is_language, language_code
 from harness.runner.request import Experiment
 from harness.runs.ranking import as_stored, rank_candidates
-from harness.runs.results import NO_VALUE, BenchmarkInfo, Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
+from harness.runs.results import (
+    NO_VALUE,
+    OUTSIDE,
+    BenchmarkInfo,
+    Cell,
+    LanguageData,
+    Outcome,
+    Run,
+    RunMetadata,
+    SignatureParts,
+)
 from harness.runs.status import OK, Kind, Status
 
 
@@ -60,7 +70,7 @@ def _outcome(cell: Cell, subset: LanguageSet, answers: Answers) -> Outcome:
         for item, by_name in zip(subset.items, answers.scores, strict=False)
     ]
     rankings = answers.rankings or list(map(rank_candidates, subset.items, scores))
-    system = SignatureParts(encoder=f"predictions#{answers.digest}")
+    system = SignatureParts(encoder=f"{OUTSIDE}@{answers.version}")
     return Outcome(
         cell, subset.language, OK, subset.items, rankings, scores, seen=[False] * len(rankings), system=system
     )

@@ -1,11 +1,9 @@
 """The names on the method axis."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
 from pkgutil import resolve_name
 
 from harness.common.errors import BadInput
-from harness.common.text import digest
 from harness.methods.catalogue import ALIASES, METHODS
 from harness.methods.protocol import Scorer, Step, Wrapper
 from harness.names import grammar
@@ -53,12 +51,7 @@ class Methods(Registry[MethodInstance, Pipeline]):
         return MethodInstance(factory(*arguments, **keywords), part.name, settings, changed)
 
     def adopt(self, plugin: Plugin) -> MethodInstance:
-        method = as_method(plugin)
-        if plugin.versioned and is_dataclass(plugin.thing) and not plugin.settings:
-            # One fingerprint may serve every setting of the class.
-            values = [getattr(plugin.thing, field.name) for field in fields(plugin.thing) if field.init]
-            plugin = replace(plugin, settings=f",settings={digest(repr(values), 8)}")
-        return MethodInstance(method, plugin.name, plugin=plugin)
+        return MethodInstance(as_method(plugin), plugin.name, plugin=plugin)
 
     def build(self, value: str) -> Pipeline:
         parts: list[tuple[Part, float]] = []

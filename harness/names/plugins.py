@@ -1,12 +1,17 @@
 """Users' own translators, encoders and methods: objects, entry points and `py:` files."""
 
+import hashlib
 import inspect
 import os
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, is_dataclass, replace
+from enum import Enum
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from harness.common import trust
 from harness.common.errors import BadInput, explained, unknown
@@ -60,6 +65,37 @@ def _source_digest(kind: type) -> str | None:
 def installed(noun: str) -> dict[str, EntryPoint]:
     """The entry points of one axis, by name."""
     return {entry.name: entry for entry in entry_points(group=f"vwsd.{noun}s")}
+
+
+def from_object(name: str, thing: Any) -> Plugin:
+    """Its settings are the attributes named like its constructor's parameters, since one class serves many."""
+    parameters = [] if isinstance(thing, type) else list(inspect.signature(type(thing).__init__).parameters)[1:]
+    attributes = {key.lstrip("_"): value for key, value in getattr(thing, "__dict__", {}).items()}
+    parameters = [key for key in parameters if key not in ("args", "kwargs", "fingerprint")]
+    settings = {key: attributes[key] if key in attributes else getattr(thing, key, None) for key in parameters}
+    if getattr(thing, "fingerprint", None) is not None and not is_dataclass(thing):
+        # A list or a dict may be its log or its cache, which must not cost it its stored results.
+        settings = {key: value for key, value in settings.items() if not isinstance(value, list | dict | set)}
+    elif not attributes.keys() >= set(parameters) and not is_dataclass(thing):
+        # It keeps a parameter under another name.
+        settings |= attributes
+    values = {key: _as_setting(value) for key, value in settings.items()}
+    return Plugin(name, thing, f",settings={digest(values, 8)}" if values else "")
+
+
+def _as_setting(value: Any) -> object:
+    """Returns plain data as it is. Of a model or a function, only the name is the same in every process."""
+    if isinstance(value, np.ndarray | np.generic):
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, Mapping):
+        return sorted((str(key), str(_as_setting(part))) for key, part in value.items())
+    if isinstance(value, list | tuple):
+        return list(map(_as_setting, value))
+    if isinstance(value, Set):
+        return sorted(str(_as_setting(part)) for part in value)
+    if isinstance(value, str | int | float | Path | Enum | None) or is_dataclass(value):
+        return repr(value)
+    return getattr(value, "__qualname__", type(value).__qualname__)
 
 
 def from_entry_point(entry: EntryPoint, part: Part, typed: bool) -> Plugin:

@@ -123,7 +123,7 @@ class Registry(ABC, Generic[One, Whole]):
     def _object(self, name: str) -> One:
         thing = self._objects[name]
         if id(thing) not in self._built:
-            self._built[id(thing)] = self.adopt(Plugin(name, thing))
+            self._built[id(thing)] = self.adopt(plugins.from_object(name, thing))
         return self._built[id(thing)]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.benchmarks.readers.translations import read_translations
 from harness.benchmarks.readers.wordnets import Wordnets
 from harness.common.errors import BadInput
-from harness.common.text import language_code
+from harness.common.text import digest, language_code
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
 from harness.compute.servers import CONCURRENCY, MOST_CONCURRENCY, Server
@@ -58,9 +58,8 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
     def adopt(self, plugin: Plugin) -> TranslatorRunner:
         plugin.require("translator", "translate")
         # The digest of its readings stands for whatever a fingerprint would not say.
-        return ObjectTranslator(
-            plugin.name, plugin.thing, plugin.signature if plugin.versioned else type(plugin.thing).__qualname__
-        )
+        signature = plugin.signature if plugin.versioned else type(plugin.thing).__qualname__ + plugin.settings
+        return ObjectTranslator(plugin.name, plugin.thing, signature)
 
     def join(self, parts: Sequence[tuple[TranslatorRunner, float]]) -> TranslatorRunner:
         shares: dict[TranslatorRunner, float] = defaultdict(float)
@@ -79,7 +78,9 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         part.allow(location=False)
         if self._references is None:
             raise BadInput("this benchmark has no translations/reference folder, so no 'reference'")
-        return _table("reference", self._references)
+        return ObjectTranslator(
+            "reference", TranslationTable("reference", read_translations(self._references)), "reference"
+        )
 
     def _backtranslate(self, part: Part) -> TranslatorRunner:
         """A model's translation, pooled with those through each pivot. The other options are the model's."""
@@ -138,8 +139,6 @@ def _native(part: Part) -> TranslatorRunner:
 
 def _file(part: Part) -> TranslatorRunner:
     part.allow()
-    return _table(str(part), Path(part.place("FOLDER")).expanduser())
-
-
-def _table(name: str, folder: Path) -> TranslatorRunner:
-    return ObjectTranslator(name, TranslationTable(name, read_translations(folder)), "file")
+    tables = read_translations(Path(part.place("FOLDER")).expanduser())
+    # The whole table says which translator this is, whichever items it is asked for.
+    return ObjectTranslator(str(part), TranslationTable(str(part), tables), f"file@{digest(repr(tables), 8)}")

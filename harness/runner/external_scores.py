@@ -27,7 +27,7 @@ class ExternalScores(Scorer):
         self._path, self._benchmark = path, benchmark
         self._answers = read_system(path, str(path), benchmark.sets, ignore) if benchmark else {}
         self._scores: dict[tuple[object, ...], Vectors] = {}
-        self.fingerprint = digest({language: answers.digest for language, answers in self._answers.items()}, 12)
+        self.fingerprint = digest({language: answers.version for language, answers in self._answers.items()}, 12)
 
     def start(self, setup: Setup) -> None:
         if self._benchmark is None:

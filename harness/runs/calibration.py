@@ -13,12 +13,14 @@ from harness.common.errors import BadInput, counted, explained, listing
 from harness.common.files import write_text
 from harness.common.vectors import Vectors, softmax
 from harness.runs.ranking import Scores
-from harness.runs.results import Outcome, Run
+from harness.runs.results import OUTSIDE, Outcome, Run
 from harness.runs.status import OK
 from harness.runs.viewing import RowFinder
 
 _FEWEST_ITEMS = 20
 _BINS = 10
+_OUTSIDE_SYSTEM = re.compile(rf"(?P<name>.*) \|{OUTSIDE}@(?P<items>\w+)\.(?P<answers>\w+)\|")
+_LEAST_PROBABILITY = 1e-12
 _LEFT_UNANSWERED = (10, 30)
 
 
@@ -40,7 +42,6 @@ class Calibration(BaseModel, frozen=True):
     def fit(cls, outcomes: Sequence[Outcome]) -> "Calibration":
         """The temperature under which the gold pictures are likeliest."""
         from scipy.optimize import minimize_scalar
-        from scipy.special import log_softmax
 
         items = [pair for outcome in outcomes for pair in _golds_and_scores(outcome)]
         if len(items) < _FEWEST_ITEMS:
@@ -50,13 +51,21 @@ class Calibration(BaseModel, frozen=True):
                 f"This row was trained or tuned on {counted(seen, 'item')} here, so it may come out too sure.", "yellow"
             )
         # Without a little doubt, a run without an error would teach certainty.
-        doubt, scale = 1 / (len(items) + 2), float(np.mean([row.std() for _, row in items])) or 1.0
+        doubt = 1 / (len(items) + 2)
+        # Medians and a floor under the probabilities keep a picture that was ruled out from deciding the fit.
+        leads = [lead for _, row in items if (lead := row.max() - np.partition(row, -2)[-2])]
+        scale = float(np.median(leads)) if leads else 1.0
 
         def loss(log_temperature: float) -> float:
-            logs = ((gold, log_softmax(row / (scale * np.exp(log_temperature)))) for gold, row in items)
-            return -float(sum((1 - doubt) * own[gold] + doubt * own.mean() for gold, own in logs))
+            total = 0.0
+            for gold, row in items:
+                logs = np.log(softmax(row / (scale * np.exp(log_temperature))) + _LEAST_PROBABILITY)
+                total -= (1 - doubt) * logs[gold] + doubt * logs.mean()
+            return total
 
-        best = minimize_scalar(loss, bounds=(-8, 8), method="bounded").x
+        # The floor makes the loss flat at low temperatures, so the search starts from a coarse grid.
+        start = min(range(-8, 9), key=loss)
+        best = minimize_scalar(loss, bounds=(start - 1, start + 1), method="bounded").x
         systems = {outcome.language: _system(outcome) for outcome in outcomes}
         return cls(temperature=scale * np.exp(best), row=str(outcomes[0].cell), items=len(items), systems=systems)
 
@@ -80,7 +89,7 @@ class Calibration(BaseModel, frozen=True):
         """False for another language. Another cell is refused."""
         if outcome.language not in self.systems:
             return False
-        if _system(outcome) != self.systems[outcome.language]:
+        if not _is_one_system(self.systems[outcome.language], _system(outcome)):
             raise BadInput(
                 f"the calibration is of {self.row} ({self.systems[outcome.language]}), "
                 f"and not of {outcome.cell} ({_system(outcome)})"
@@ -119,6 +128,16 @@ def _golds_and_scores(outcome: Outcome) -> list[tuple[int, Vectors]]:
 
 
 def _system(outcome: Outcome) -> str:
-    """The signature without its digests of the items."""
+    """Returns the signature without its digests of the chosen items. An outside system also has its name."""
     system = outcome.system
-    return re.sub(r"(?<!file)#[0-9a-f]+", "", f"{system.translator}|{system.encoder}|{system.method}")
+    name = f"{outcome.cell} " if system.encoder.startswith(OUTSIDE) else ""
+    return name + re.sub(r"(?<!file)#[0-9a-f]+", "", f"{system.translator}|{system.encoder}|{system.method}")
+
+
+def _is_one_system(fitted: str, given: str) -> bool:
+    """Two outputs for the same items are one system's if they are equal. For other items, only the name can tell."""
+    first, second = (_OUTSIDE_SYSTEM.fullmatch(system) for system in (fitted, given))
+    if not (first and second):
+        return fitted == given
+    telling = "answers" if first["items"] == second["items"] else "name"
+    return first[telling] == second[telling]

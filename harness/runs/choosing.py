@@ -10,7 +10,7 @@ import numpy as np
 from harness.benchmarks.selecting import parallel_groups
 from harness.common.errors import BadInput
 from harness.runs.leaderboard import ItemScores
-from harness.runs.results import Cell, Outcome, Run
+from harness.runs.results import OUTSIDE, Cell, Outcome, Run
 from harness.runs.status import OK, UNSUPPORTED
 
 _OPTION = re.compile(r",[^,+=]+=[^,+]*")
@@ -69,6 +69,8 @@ def _best(group: Sequence[Cell], dev: Run, test: Run) -> Cell:
 
 def _refuse_other_models(own: Outcome, test: Run) -> None:
     """A digest after # is of the items, which must differ."""
+    if own.system.encoder.startswith(OUTSIDE):
+        return
     for other in (one for one in test.outcomes if one.cell == own.cell and one.rankings):
         if own.system.encoder.partition("#")[0] != other.system.encoder.partition("#")[0]:
             raise BadInput(f"'{own.cell.encoder}' is another model or precision in the run to choose on")

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.common.errors import BadInput
 from harness.common.text import in_task_order
 from harness.runs import folder as run_folder
-from harness.runs.results import AXES, NO_VALUE, UNVERSIONED, Cell, LanguageData, Outcome, Run
+from harness.runs.results import AXES, NO_VALUE, OUTSIDE, UNVERSIONED, Cell, LanguageData, Outcome, Run
 
 
 def read_runs(folders: Sequence[Path]) -> Run:
@@ -88,9 +88,13 @@ def _meanings(outcome: Outcome) -> Iterator[tuple[tuple[str, ...], str]]:
         return
     yield ("translator", cell.translator, outcome.language), system.translator
     # An encoder is the same in every language, unless its signature has a digest of that language's data.
-    yield ("encoder", cell.encoder, outcome.language if "#" in system.encoder else ""), system.encoder
+    yield ("encoder", cell.encoder, outcome.language if _depends_on_items(system.encoder) else ""), system.encoder
     scope = (outcome.language, system.translator) if "#" in system.method else ()
     yield ("method", cell.method, *scope), system.method
+
+
+def _depends_on_items(encoder: str) -> bool:
+    return "#" in encoder or encoder.startswith(OUTSIDE)
 
 
 def _result(outcome: Outcome) -> object:

@@ -20,6 +20,8 @@ from translators import ENGLISH, Reading
 
 AXES = ("translator", "encoder", "method")
 NO_VALUE = "-"
+OUTSIDE = "predictions"
+"""In a signature, the start of the encoder of a system that ran elsewhere."""
 UNVERSIONED = "unversioned"
 """In a signature, the revision of an object without a fingerprint."""
 

@@ -192,3 +192,57 @@ def test_a_worker_that_is_forked_after_the_first_call_answers(tiny):
     command = [sys.executable, "-c", FORKING, f"m2m100:{tiny('m2m100')}", f"hf:{tiny('siglip')}"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "2"})
     assert (done.returncode, done.stdout) == (0, "10 10\n"), done.stderr
+
+
+def holds(fitted_on, checked_on):
+    try:
+        return len(harness.check_calibration(harness.calibrate(fitted_on), checked_on)) == 1
+    except harness.BadInput as error:
+        assert "the calibration is of" in str(error)
+        return False
+
+
+def test_a_calibration_holds_for_its_own_cell_alone():
+    class Scaled:
+        def __init__(self, factor):
+            self.times = factor
+
+        def score(self, question, context):
+            return self.times * context.cosines(question.readings)[0]
+
+    data = write_benchmark(Path("data"), NOUNS[:16], shades=15)
+    own = f"file:{data}/translations/reference"
+    other = Path("other")
+    other.mkdir()
+    (other / "it.tsv").write_text((data / "translations/reference/it.tsv").read_text().replace("\t", "\ta "))
+    cells = [("reference", "plain"), (own, "plain"), ("file:other", "plain"), (own, Scaled(1)), (own, Scaled(9))]
+    first, second = (
+        [harness.grid(data, translator, Colours(), method, languages="it", half=half) for translator, method in cells]
+        for half in "ab"
+    )
+    assert [[holds(dev, test) for test in second] for dev in first] == np.eye(len(cells), dtype=bool).tolist()
+
+
+def test_a_calibration_of_an_outside_system_is_refused_by_another():
+    data = write_benchmark(Path("data"), NOUNS[:16], ["en"])
+    ours, theirs = np.random.default_rng(0).normal(size=(2, 96, 6))
+    dev = harness.score(ours, data, half="a")
+    assert holds(dev, harness.score(ours, data, half="b"))
+    assert not holds(dev, harness.score(theirs, data, half="b"))
+    apart = {"en": theirs[: 96 - dev.n[0]]}
+    assert holds(dev, harness.score(apart, data, half="b"))
+    assert not holds(dev, harness.score({"theirs": apart}, data, half="b"))
+
+
+@pytest.mark.parametrize("masked", [0, 1], ids=["gold", "rival"])
+def test_a_masked_score_hardly_moves_the_temperature(masked):
+    scores = np.random.default_rng(0).normal(size=(400, 4)).astype(np.float32)
+    scores[:, 0] += 1.5
+    items = [Item(Phrase(f"p{n}", "en"), tuple("abcd"), "a") for n in range(400)]
+
+    def temperature():
+        return Calibration.fit([Outcome(Cell("a", "b", "c"), "en", OK, items, scores=list(scores))]).temperature
+
+    before = temperature()
+    scores[0, masked] = -1e9
+    assert temperature() == pytest.approx(before, rel=0.05)

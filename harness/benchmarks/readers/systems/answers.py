@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
-from harness.benchmarks.benchmark import Item, LanguageSet
+from harness.benchmarks.benchmark import Item, LanguageSet, items_digest
 from harness.benchmarks.readers.predictions import Ranking
 from harness.benchmarks.readers.systems.columns import NUMBERS, UNLABELLED, Claim, Table
 from harness.benchmarks.readers.systems.matching import check_complete, claims_by_item
@@ -26,14 +26,11 @@ _SAY_WHAT_THEY_ARE = "Write the pictures' names, best first; or call the numbers
 class Answers:
     """One language's answers, in the order of its chosen items. It has scores or rankings, never both."""
 
-    scores: Sequence[Mapping[str, float]] = ()
-    rankings: Sequence[Ranking] = ()
+    scores: Sequence[Mapping[str, float]]
+    rankings: Sequence[Ranking]
     """Best first. A first choice alone is a ranking of one."""
-
-    @property
-    def digest(self) -> str:
-        """By picture, so that the order in which a benchmark lists its candidates cannot hide behind it."""
-        return digest(self.scores or self.rankings, 8)
+    version: str
+    """Digests of all the items that the system answers, chosen or not, and of its answers by picture."""
 
 
 @dataclass
@@ -50,15 +47,16 @@ class _Said:
 def answers_for(claims: Sequence[Claim], subset: LanguageSet) -> Answers:
     """Matches one language's claims to its items, and checks them."""
     by_item = claims_by_item(claims, subset)
-    said = [_gathered(by_item[item.place], item) for item in subset.items if item.place in by_item]
-    if all(not own.numbers for own in said):
-        firsts_only = all(len(own.ranking) == 1 for own in said)
-        answers = Answers(rankings=[_checked_ranking(own, firsts_only, subset) for own in said])
-    else:
-        answers = Answers(scores=list(map(_scores, said)))
-        _check_unlabelled([list(own.numbers[UNLABELLED].values()) for own in said], claims[0].table)
+    said = [_gathered(by_item[item.place], item) for item in subset.whole if item.place in by_item]
+    has_scores, firsts_only = any(own.numbers for own in said), all(len(own.ranking) == 1 for own in said)
+    answers: dict[str, Any] = {
+        own.item.place: _scores(own) if has_scores else _checked_ranking(own, firsts_only, subset) for own in said
+    }
+    _check_unlabelled([list(own.numbers[UNLABELLED].values()) for own in said], claims[0].table)
     check_complete(claims, subset, list(by_item))
-    return answers
+    chosen = [answers[item.place] for item in subset.items]
+    version = f"{items_digest(own.item for own in said)[:8]}.{digest(list(answers.values()), 8)}"
+    return Answers(chosen, (), version) if has_scores else Answers((), chosen, version)
 
 
 def _gathered(claims: Sequence[Claim], item: Item) -> _Said:
