@@ -12,6 +12,8 @@ pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk ur uz vi wo xh yi yo
 """
 # Its code for Northern Sotho is no standard one.
 TAGS = {"nso" if code == "ns" else code: f"__{code}__" for code in _CODES.split()}
+# Its Norwegian is Bokmål.
+TAGS["nb"] = TAGS["no"]
 
 
 def covers(source: str, target: str) -> bool:

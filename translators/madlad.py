@@ -5,7 +5,7 @@ from typing import Any
 from translators.routes import Hop
 from translators.seq2seq import known_tag
 
-_CODES = {"tl": "fil"}
+_CODES = {"tl": "fil", "nb": "no"}
 
 
 def covers(source: str, target: str) -> bool:

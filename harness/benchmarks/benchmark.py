@@ -30,6 +30,8 @@ class Item:
     sense: str | None = field(default=None, compare=False)
     """The WordNet 3.0 sense that is meant, where the benchmark says."""
     tags: tuple[str, ...] = field(default=(), compare=False)
+    digests: tuple[str, ...] = field(default=(), compare=False)
+    """In a run that read the pictures, the start of each candidate's digest."""
 
     @property
     def word(self) -> str:

@@ -4,6 +4,7 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -88,3 +89,10 @@ def inventory_of(paths: Mapping[str, str], digests: Mapping[str, str]) -> Invent
 def inventory_digest(inventory: Inventory) -> str:
     """Of the pictures' names and bytes."""
     return digest({name: picture.digest for name, picture in inventory.items()})
+
+
+def with_digests(subset: LanguageSet, inventory: Inventory) -> LanguageSet:
+    """Lets a run know its items by their pictures' content, wherever the files are and whatever they are called."""
+    short = {name: picture.digest[:16] for name, picture in inventory.items()}
+    items = [replace(item, digests=tuple(short[name] for name in item.candidates)) for item in subset.items]
+    return replace(subset, items=items)

@@ -122,6 +122,13 @@ def in_task_order(languages: Iterable[str]) -> list[str]:
     return [code for code in TASK_LANGUAGES if code in present] + sorted(present - set(TASK_LANGUAGES))
 
 
+def sense_id(text: str) -> str | None:
+    """Returns WordNet's 02012849-n, also for ImageNet's n02012849. Any other text gives None."""
+    if match := re.fullmatch(r"(?P<offset>\d{8})-?(?P<part>[nvar])|(?P<part2>[nvar])(?P<offset2>\d{8})", text.lower()):
+        return f"{match['offset'] or match['offset2']}-{match['part'] or match['part2']}"
+    return None
+
+
 def digest(value: object, length: int = 16) -> str:
     """A stable digest of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError
 
 from harness.benchmarks.benchmark import Benchmark
-from harness.benchmarks.inventory import inventory_digest, take_inventory
+from harness.benchmarks.inventory import inventory_digest, take_inventory, with_digests
 from harness.benchmarks.loading import DOWNLOADED
 from harness.benchmarks.readers.translations import read_translations
 from harness.compute.engine import Engine
@@ -41,7 +41,8 @@ def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
     references = _references(benchmark)
     outcomes = evaluate(grid, items, engine)
     data = {
-        x: LanguageData.of(one.subset, inventory_digest(one.inventory), references.get(x)) for x, one in items.items()
+        x: LanguageData.of(with_digests(one.subset, one.inventory), inventory_digest(one.inventory), references.get(x))
+        for x, one in items.items()
     }
     place, seconds = engine.placement, {**engine.seconds, "total": time.perf_counter() - start}
     slurm = asdict(place.slurm) if place.slurm else None

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from harness.benchmarks.benchmark import Item
 from harness.benchmarks.selecting import parallel_groups
 from harness.common.errors import BadInput
 from harness.runs.leaderboard import ItemScores
@@ -78,14 +79,23 @@ def _refuse_other_models(own: Outcome, test: Run) -> None:
 
 def _refuse_shared_items(dev: Run, test: Run) -> None:
     ours, theirs = ([item for data in run.data.values() for item in data.items] for run in (test, dev))
+    if all(item.digests for item in ours + theirs):
+        ours, theirs = list(map(_by_content, ours)), list(map(_by_content, theirs))
     asked = {(item.phrase.text, item.phrase.language, item.gold) for item in theirs}
+    shown = {(item.gold, frozenset(item.candidates)) for item in theirs}
     shared = [item for item in ours if (item.phrase.text, item.phrase.language, item.gold) in asked]
-    if dev.about.data.path == test.about.data.path and dev.about.data.split == test.about.data.split:
-        in_test = set(map(id, ours))
-        groups = (group for group in parallel_groups(ours + theirs) if len({id(one) in in_test for one in group}) > 1)
-        shared += [group[0] for group in groups]
+    # Within a split, one gold makes items parallel. Two splits may share pictures, so there it takes the same choice.
+    in_test = set(map(id, ours))
+    for group in parallel_groups(ours + theirs):
+        if len({id(item) in in_test for item in group}) > 1:
+            same_choice = any((item.gold, frozenset(item.candidates)) in shown for item in group if id(item) in in_test)
+            shared += group[:1] if same_choice or dev.about.data.split == test.about.data.split else []
     if shared:
         raise BadInput(
             f"the two runs share items, such as '{shared[0].phrase.text}', in one language or across two; "
             "choose on --half a and report --half b"
         )
+
+
+def _by_content(item: Item) -> Item:
+    return replace(item, candidates=item.digests, gold=item.gold and item.digests[item.candidates.index(item.gold)])

@@ -25,7 +25,7 @@ from harness.runs.records import as_csv, records
 from harness.runs.results import Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
 from harness.runs.status import Status
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CONFIG = "rerun.toml"
 _ITEMS = "items.parquet"
 CONTENTS = ("run.json", "leaderboard.csv", _ITEMS, "predictions", CONFIG)

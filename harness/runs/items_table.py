@@ -28,6 +28,7 @@ _SCHEMA = pa.schema(
     | {"readings": pa.list_(pa.struct(_READING)), "scores": pa.list_(pa.float32())}
     | {"ranking": _TEXTS, "rank": pa.int32(), "seen": pa.bool_(), "evidence": pa.list_(pa.struct(_EVIDENCE))}
     | {"replies": pa.list_(pa.struct(_REPLY)), "tied": pa.bool_(), "gold_sense": _TEXT, "tags": _TEXTS}
+    | {"digests": _TEXTS}
 )
 
 
@@ -70,11 +71,12 @@ def _item_columns(data: LanguageData) -> dict[str, Any]:
         gold=[item.gold for item in data.items],
         gold_sense=[item.sense for item in data.items],
         tags=[item.tags for item in data.items],
+        digests=[item.digests for item in data.items],
     )
 
 
 class ItemRows:
-    """One cell's rows in one language. Format 1 has no senses and no evidence, and format 2 no replies or tags."""
+    """One cell's rows in one language. A column that an earlier format lacks is empty."""
 
     def __init__(self, table: Any) -> None:
         self._table = table
@@ -84,11 +86,18 @@ class ItemRows:
         return list(self._table[name].to_pylist()) if name in self._table.column_names else []
 
     def items(self, language: str) -> list[Item]:
-        columns = map(self.column, ("phrase", "target", "candidates", "gold"))
-        further = (self.column(name) or [None] * self.size for name in ("gold_sense", "tags"))
+        names = ["phrase", "target", "candidates", "gold", "gold_sense", "tags", "digests"]
+        rows = self._table.select([name for name in names if name in self._table.column_names]).to_pylist()
         return [
-            Item(Phrase(phrase, language, target), tuple(candidates), gold, sense=sense, tags=tuple(tags or ()))
-            for phrase, target, candidates, gold, sense, tags in zip(*columns, *further, strict=True)
+            Item(
+                Phrase(row["phrase"], language, row["target"]),
+                tuple(row["candidates"]),
+                row["gold"],
+                sense=row.get("gold_sense"),
+                tags=tuple(row.get("tags") or ()),
+                digests=tuple(row.get("digests") or ()),
+            )
+            for row in rows
         ]
 
     def rankings(self) -> list[tuple[str, ...]]:

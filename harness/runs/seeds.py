@@ -22,7 +22,7 @@ def seeds_as_one(run: Run) -> Run:
     groups: dict[Cell, list[Cell]] = defaultdict(list)
     for cell in run.cells:
         groups[without_seed(cell)].append(cell)
-    joined = {cell: name for name, cells in groups.items() if len(cells) > 1 and name not in cells for cell in cells}
+    joined = {cell: name for name, cells in groups.items() if name not in cells and _are_seeds(cells) for cell in cells}
     if not joined:
         return run
     members: dict[tuple[Cell, str], list[Outcome]] = defaultdict(list)
@@ -30,6 +30,11 @@ def seeds_as_one(run: Run) -> Run:
         members[joined.get(outcome.cell, outcome.cell), outcome.language].append(outcome)
     outcomes = [_as_one(cell, own) if own[0].cell in joined else own[0] for (cell, _), own in members.items()]
     return replace(run, outcomes=outcomes)
+
+
+def _are_seeds(cells: Sequence[Cell]) -> bool:
+    """Rows that mix several seeds, as ensembles do, share models and are no repetitions of one experiment."""
+    return len(cells) > 1 and all(len(set(_SEED.findall(" ".join(cell.names)))) == 1 for cell in cells)
 
 
 def _as_one(cell: Cell, seeds: Sequence[Outcome]) -> Outcome:

@@ -18,7 +18,7 @@ from harness.benchmarks.readers.gold import with_gold
 from harness.benchmarks.selecting import chosen
 from harness.common.errors import BadInput, explained, unknown
 from harness.common.files import staged_file, staged_folder
-from harness.common.text import language_code, visible
+from harness.common.text import check_one_variety, language_code, visible
 from harness.compute.store.shards import folder_name, label_folder
 from translators import ENGLISH
 
@@ -43,6 +43,10 @@ def read_dataset(source: Any, split: str | None, selection: Selection, cache: Pa
     if not len(table):
         raise BadInput(f"{name} is empty")
     table = table.with_format(None).cast_column("pictures", _RAW_PICTURES)
+    if "language" in table.column_names:
+        check_one_variety(
+            filter(None, _by_name(list(set(table["language"])), datasets.List(table.features["language"]))), name
+        )
     # A path in a stranger's dataset could name any file on this machine. One made in memory is the user's own.
     rows = partial(_rows, table, name, follow_paths=not named and not table.cache_files)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from harness.benchmarks.benchmark import Item
-from harness.benchmarks.readers.senses import sense_id
+from harness.common.text import sense_id
 
 
 def with_fields(item: Item, record: Mapping[str, Any], known: Collection[str]) -> Item:

@@ -23,7 +23,7 @@ from harness.benchmarks.readers.senses import with_senses
 from harness.benchmarks.selecting import chosen
 from harness.common.console import say
 from harness.common.errors import BadInput
-from harness.common.text import language_code, languages_in, visible
+from harness.common.text import check_one_variety, language_code, languages_in, visible
 from translators import ENGLISH
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -52,6 +52,9 @@ def read_json(path: Path, asked_split: str | None, selection: Selection, usual_s
     """The benchmark in a JSON or JSON Lines file."""
     split, records = split_of_file(path, asked_split, usual_split), _records(path)
     usual = _language(path, next(iter(records.values())), selection)
+    check_one_variety(
+        (str(record[key]) for record in records.values() for key in _KEYS["language"] if record.get(key)), path
+    )
     items: dict[str, list[Item]] = defaultdict(list)
     golds: dict[str, list[object]] = defaultdict(list)
     for place, record in records.items():

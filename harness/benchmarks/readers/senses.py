@@ -1,6 +1,5 @@
 """senses.tsv: the sense that each item means, by its gold picture or by its phrase."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from harness.benchmarks.benchmark import Item, LanguageSet
 from harness.benchmarks.readers import tabular
-from harness.benchmarks.readers.translations import stated_language
+from harness.benchmarks.readers.translations import stated_language, stated_sense
 from harness.common.console import say
 from harness.common.errors import BadInput
 from harness.common.text import normalise, visible
@@ -17,13 +16,6 @@ from translators.spelling import Ambiguous, Spellings
 FILE = "senses.tsv"
 _COLUMNS = {"picture": ["image", "gold"], "phrase": [], "sense": ["synset", "wnid"], "language": ["lang"]}
 _ANY_LANGUAGE = ""
-
-
-def sense_id(text: str) -> str | None:
-    """WordNet's 02012849-n, also from ImageNet's n02012849."""
-    if match := re.fullmatch(r"(?P<offset>\d{8})-?(?P<part>[nvar])|(?P<part2>[nvar])(?P<offset2>\d{8})", text.lower()):
-        return f"{match['offset'] or match['offset2']}-{match['part'] or match['part2']}"
-    return None
 
 
 def with_senses(sets: Mapping[str, LanguageSet], folder: Path) -> dict[str, LanguageSet]:
@@ -59,10 +51,8 @@ def _read(file: Path) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
         return by_picture, by_phrase
     for row, own in list(zip(rows, names, strict=True))[names.index(header) :]:
         cells = dict(zip(header, row.cells, strict=False))
-        if own == header or not cells.get("sense"):
+        if own == header or not (sense := stated_sense(row, cells)):
             continue
-        if not (sense := sense_id(cells["sense"])):
-            raise row.error(f"'{cells['sense']}' is no WordNet 3.0 id, such as 02012849-n")
         if cells.get("phrase"):
             language = stated_language(row, cells, "en") if cells.get("language") else _ANY_LANGUAGE
             table, key = by_phrase[language], cells["phrase"]

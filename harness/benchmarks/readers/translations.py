@@ -10,7 +10,7 @@ from harness.benchmarks.benchmark import MAX_PHRASE_CHARACTERS
 from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.tabular import Row
 from harness.common.errors import BadInput
-from harness.common.text import language_code, normalise
+from harness.common.text import language_code, normalise, sense_id
 from translators import ENGLISH, Phrase, Reading
 
 _COLUMNS = {
@@ -21,7 +21,6 @@ _COLUMNS = {
     "sense": ["synset"],
 }
 _NUMBER = re.compile(r"[-+]?\d*[.,]\d+(e-?\d+)?|[\d.,]+ ?%", re.IGNORECASE)
-_SENSE = re.compile(r"[0-9]{8}-n")
 # A model's empty output is written so, because an empty cell is more likely a translation that was forgotten.
 _EMPTY = "(empty)"
 
@@ -72,6 +71,13 @@ def stated_language(row: Row, cells: Mapping[str, str], default: str) -> str:
         raise row.error(f"{error} (quote a text that holds a comma)") from None
 
 
+def stated_sense(row: Row, cells: Mapping[str, str]) -> str | None:
+    """Returns the id in a row's sense column, if that is not empty."""
+    if cells.get("sense") and not sense_id(cells["sense"]):
+        raise row.error(f"'{cells['sense']}' is no WordNet 3.0 id, such as 02012849-n; mend it, or rename the column")
+    return sense_id(cells.get("sense", ""))
+
+
 def _reading(row: Row, cells: Mapping[str, str]) -> Reading:
     text, given_weight = cells.get("reading", ""), cells.get("weight")
     if not (cells.get("source") and text):
@@ -83,9 +89,9 @@ def _reading(row: Row, cells: Mapping[str, str]) -> Reading:
     if not 0 < weight < math.inf:
         raise row.error(f"the weight '{given_weight}' is no positive number (quote a text that holds a comma)")
     language = stated_language(row, cells, ENGLISH)
-    sense = cells.get("sense", "")
+    sense = stated_sense(row, cells)
     text = "" if text == _EMPTY else normalise(text, language)
-    return Reading(text, language, weight, sense=sense if _SENSE.fullmatch(sense) else None)
+    return Reading(text, language, weight, sense=sense)
 
 
 def format_translations(readings: Mapping[Phrase, Sequence[Reading]]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from harness.common.errors import Failure
-from harness.common.text import digest, language_code, normalise, weighted_sum
+from harness.common.text import digest, language_code, normalise, sense_id, weighted_sum
 from harness.compute.model_files import Model
 from harness.compute.task import Work
 from harness.runs.results import ModelReply
@@ -100,7 +100,8 @@ class TranslatorRunner(ABC):
         same = (text, language) == (phrase.text, phrase.language)
         target = normalise(reading.target, language) if reading.target else phrase.target if same else None
         origin = reading.origin or self.name
-        tidied = Reading(text, language, float(reading.weight), target, origin, tuple(reading.flags), reading.sense)
+        sense = sense_id(reading.sense or "") or reading.sense
+        tidied = Reading(text, language, float(reading.weight), target, origin, tuple(reading.flags), sense)
         if self.is_model:
             tidied = flags.of_model(phrase, tidied)
         return replace(tidied, flags=found) if (found := flags.inspect(phrase, tidied)) else tidied

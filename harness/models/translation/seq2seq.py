@@ -160,7 +160,8 @@ class Seq2SeqTranslator(TranslatorRunner):
         if not (source or self._settings.sources):
             raise Failure(f"{self._settings.location} does not say its source language; add it, as in ,source=it")
         sources = self._settings.sources or [language_code(source)]
-        return hop.source in sources and hop.target == language_code(target or "en")
+        is_from = _norwegian_as_one(hop.source) in map(_norwegian_as_one, sources)
+        return is_from and _norwegian_as_one(hop.target) == _norwegian_as_one(language_code(target or "en"))
 
     def _step(self, texts: Sequence[str], hop: Hop, work: list[Work]) -> list[list[Hypothesis]]:
         requests = [TranslationRequest(text, hop, self._settings.beam) for text in texts]
@@ -189,3 +190,8 @@ class Seq2SeqTranslator(TranslatorRunner):
             converted,
             tokenizer.folder,
         )
+
+
+def _norwegian_as_one(language: str) -> str:
+    """Models call Bokmål either `nb` or `no`."""
+    return "no" if language == "nb" else language
