@@ -17,11 +17,8 @@ _MOST_STREAMS = 4
 
 @contextmanager
 def inference(device: str) -> Iterator[None]:
-    """No gradients, the fast kernels on a CPU, and exact float32 on a GPU."""
-    linear = FasterFunctions() if device == "cpu" else nullcontext()
-    # cuDNN's default rounds float32 convolutions to 10 bits, which would make a GPU's table differ.
-    exact = nullcontext() if device == "cpu" else torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
-    with torch.inference_mode(), linear, exact:
+    """Switches gradients off, and on a CPU uses the fast kernels."""
+    with torch.inference_mode(), FasterFunctions() if device == "cpu" else nullcontext():
         yield
 
 

@@ -24,9 +24,12 @@ class LocalChat:
     def reply_to(self, inputs: Any, max_tokens: int) -> Reply:
         """`inputs` are a tokenizer's or a processor's."""
         prompt = inputs["input_ids"][0]
-        new_ids = self._model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False)[0, len(prompt) :].tolist()
-        ends = self._model.generation_config.eos_token_id
-        ends = ends if isinstance(ends, list) else [ends]
+        listed = self._model.generation_config.eos_token_id
+        # Some configs list only the end of a text, and leave the end of a turn to the tokenizer.
+        known = [*(listed if isinstance(listed, list) else [listed]), self._tokenizer.eos_token_id]
+        ends = [token for token in known if token is not None]
+        output = self._model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False, eos_token_id=ends or None)
+        new_ids = output[0, len(prompt) :].tolist()
         # Special tokens stay, since they may bracket the model's reasoning, and the template may have opened it.
         text = self._tokenizer.decode([token for token in new_ids if token not in ends])
         opened = "<think>" if self._tokenizer.decode(prompt[-8:]).rstrip().endswith("<think>") else ""

@@ -5,22 +5,44 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness.common.download_progress import download_progress
-from harness.common.errors import Unavailable, explained
+from harness.common.errors import Unavailable, describe
+
+# gdown has one class of error for these causes, so only its words tell them apart.
+_NO_RANGES = "byte range"
+_QUOTA_IS_SPENT = ("too many users", "quota", "many accesses")
 
 
 def download(urls: Sequence[str], path: Path, advice: str) -> Path:
-    """From the first address that answers. A broken download resumes."""
-    import gdown
-
+    """Fetches from the first address that answers. A broken download resumes, where the server allows it."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    causes, next_step = [], "Run the command again to resume"
     for url in urls:
         try:
-            with explained(Unavailable, urlsplit(url).netloc), download_progress(path.name) as report:
-                gdown.download(
-                    url, str(path), quiet=True, progress=report, resume=True, retries=2, timeout=60, use_cookies=False
-                )
-        except Unavailable as error:
-            cause = str(error)[:120]
-        else:
-            return path
-    raise Unavailable(f"could not download {path.name} ({cause}). Run the command again to resume, {advice}")
+            return _fetch(url, path)
+        except Exception as error:  # The errors of gdown and of requests share no base.
+            if any(sign in " ".join(str(error).lower().split()) for sign in _QUOTA_IS_SPENT):
+                causes.append("Google Drive's download quota for this file is spent")
+                next_step = "Try again in a day"
+            else:
+                causes.append(f"{urlsplit(url).netloc}: {describe(error)}"[:120])
+    raise Unavailable(f"could not download {path.name} ({'; '.join(causes)}). {next_step}, {advice}")
+
+
+def _fetch(url: str, path: Path) -> Path:
+    import gdown
+
+    def attempt() -> None:
+        with download_progress(path.name) as report:
+            gdown.download(
+                url, str(path), quiet=True, progress=report, resume=True, retries=2, timeout=60, use_cookies=False
+            )
+
+    try:
+        attempt()
+    except gdown.exceptions.DownloadError as error:
+        if _NO_RANGES not in str(error):
+            raise
+        for partial in path.parent.glob(f"{path.name}*.part"):
+            partial.unlink()
+        attempt()
+    return path

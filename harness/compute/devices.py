@@ -5,11 +5,14 @@ import os
 import platform
 import re
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted, unknown
+from harness.common.overrides import Override, set_for_now
 
 PRECISIONS = ("fp32", "bf16", "fp16")
 
@@ -32,14 +35,45 @@ def resolve(device: str) -> str:
         return device
     import torch
 
+    # With this at 1, NVIDIA's libraries use TF32 whatever torch asks for. They read it when they start.
+    if os.environ.get("NVIDIA_TF32_OVERRIDE", "0") != "0":
+        del os.environ["NVIDIA_TF32_OVERRIDE"]
     # torch counts a GPU whose driver is too old to use.
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
     has_mps = torch.backends.mps.is_available()
     if device == "auto":
-        return "cuda" if gpus else "mps" if has_mps else "cpu"
+        return "cuda" if gpus and _has_kernels_or_says_why() else "mps" if has_mps else "cpu"
     if not (has_mps if device == "mps" else int(device.partition(":")[2] or 0) < gpus):
         raise Failure(f"this machine has no device {device}; leave out --device to use what it has")
+    if device != "mps" and (cause := _lack_of_kernels(device)):
+        raise Failure(cause)
     return device
+
+
+@cache
+def _has_kernels_or_says_why() -> bool:
+    if cause := _lack_of_kernels("cuda"):
+        say(f"Running on the CPU: {cause}.", "yellow")
+    return not cause
+
+
+def _lack_of_kernels(device: str) -> str | None:
+    """torch itself only warns, and then fails in the first layer."""
+    import torch
+
+    major, minor = torch.cuda.get_device_capability(device)
+    if runs_on(torch.cuda.get_arch_list(), major, minor):
+        return None
+    return f"this torch has no kernels for the {describe(device)} (sm_{major}{minor}); install a build that has"
+
+
+def runs_on(architectures: Sequence[str], major: int, minor: int) -> bool:
+    """A binary (sm_80) serves the later cards of its generation, and PTX (compute_80) all later ones."""
+    built = [match for name in architectures if (match := re.fullmatch(r"(sm|compute)_(\d+)(\d)[a-z]?", name))]
+    return not built or any(
+        (int(match[2]), int(match[3])) <= (major, minor) and (match[1] == "compute" or int(match[2]) == major)
+        for match in built
+    )
 
 
 @cache
@@ -60,6 +94,18 @@ def for_ctranslate2(device: str) -> str:
         say("Translating on the CPU; for the GPU, install this package's `cuda` extra.", "yellow")
         return "cpu"
     return device
+
+
+def _ask_for_ieee(undo: ExitStack) -> None:
+    if torch := sys.modules.get("torch"):
+        # Only these newer settings can be read whichever kind the host program has used.
+        gpu, cpu = torch.backends.cudnn, torch.backends.mkldnn
+        for operations in (torch.backends.cuda.matmul, gpu.conv, gpu.rnn, cpu.matmul, cpu.conv, cpu.rnn):
+            set_for_now(undo, operations, "fp32_precision", "ieee")
+
+
+exact_float32 = Override(_ask_for_ieee)
+"""Inside it, torch does not round float32 to TF32 or bfloat16, which would make two machines' tables differ."""
 
 
 def cores() -> int:

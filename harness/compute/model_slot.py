@@ -74,7 +74,8 @@ class ModelSlot:
         results: list[bytes] = []
         while rest := batch[len(results) : len(results) + self._batch_limit]:
             try:
-                results += task.compute(model, rest)
+                with devices.exact_float32:
+                    results += task.compute(model, rest)
                 continue
             except (RuntimeError, MemoryError) as error:
                 if len(rest) == 1 or not devices.is_out_of_memory(error):

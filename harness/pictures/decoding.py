@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, PngImagePlugin
 
-from harness.common.errors import describe
+from harness.common.errors import BadInput, describe, optional_module
+from harness.common.overrides import Override, set_for_now
 from harness.compute.devices import cores
 from harness.pictures import svg
 from harness.pictures.colour import eight_bit, on_background
@@ -68,31 +69,13 @@ class _PixelBudget:
                 self._changed.notify_all()
 
 
-class _PillowSettings:
-    """Pillow's limits are global. Ours hold only while some thread decodes, and the host program's return after."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._users += 1
-            if self._users == 1:
-                self._undo.enter_context(
-                    warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
-                )
-                for module, name, value in _SETTINGS:
-                    self._undo.callback(setattr, module, name, getattr(module, name))
-                    setattr(module, name, value)
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._undo.close()
+def _set_pillows_limits(undo: ExitStack) -> None:
+    undo.enter_context(warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning))
+    for module, name, value in _SETTINGS:
+        set_for_now(undo, module, name, value)
 
 
-_budget, _settings = _PixelBudget(), _PillowSettings()
+_budget, _settings = _PixelBudget(), Override(_set_pillows_limits)
 
 
 def problem(path: Path) -> str | None:
@@ -145,9 +128,10 @@ def _open(file: io.BufferedIOBase) -> ImageFile.ImageFile:
     start, formats = file.read(4096), _FORMATS
     file.seek(0)
     if start[4:11] in _HEIF_BRANDS and b"avif" not in start[:64]:
-        from pi_heif import register_heif_opener
-
-        register_heif_opener()
+        try:
+            optional_module("pi_heif", "heic").register_heif_opener()
+        except BadInput as error:
+            raise Unreadable(f"a HEIC picture: {error}") from None
         formats = ("HEIF",)
     elif svg.is_svg(start):
         try:

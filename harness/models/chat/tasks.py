@@ -67,7 +67,7 @@ class Ask(Task[Turn]):
     """One reply to each turn."""
 
     kind = "calls"
-    version = 1
+    version = 2
     cpu_batch = gpu_batch = 1
 
     def key(self, value: Turn) -> str:

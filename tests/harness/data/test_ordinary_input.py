@@ -40,6 +40,7 @@ def saved(image, kind, **options):
 
 
 def test_heic_svg_and_large_metadata():
+    pytest.importorskip("pi_heif")
     flat, history = Image.new("RGB", (64, 64), ORANGE), PngImagePlugin.PngInfo()
     history.add_itxt("XML:com.adobe.xmp", " " * 3_000_000, zip=True)
     heic = (processes.ROOT / "tests" / "support" / "orange.heic").read_bytes()
