@@ -11,7 +11,8 @@ from harness.application.disambiguator import Disambiguator as Disambiguator
 from harness.application.disambiguator import GivenCalibration, rank_once
 from harness.application.inputs import GivenPicture, Query
 from harness.benchmarks.loading import select
-from harness.commands import build_benchmark
+from harness.commands import distractors
+from harness.commands.build_benchmark import build_benchmark
 from harness.commands.score import score_systems
 from harness.commands.translate import translate_all, write_folders
 from harness.names.registry import Values
@@ -223,16 +224,17 @@ def build(
     languages: Names | None = None,
     *,
     pictures: Location | None = None,
+    spare: Location | None = None,
     cache: Location | None = None,
     device: str = "auto",
     **plan: Any,
 ) -> pd.DataFrame:
     """Makes a benchmark; returns its counts. `plan` is `candidates`, `senses`, `look_alikes`, `seed` and `model`."""
     engine, chosen = Experiment(cache=cache, device=device).engine(), select(languages).languages
-    counts = build_benchmark.build_benchmark(
-        Path(sheet), Path(out), chosen, _path(pictures), build_benchmark.Plan(**plan), engine
+    counts = build_benchmark(
+        Path(sheet), Path(out), chosen, _path(pictures), _path(spare), distractors.Plan(**plan), engine
     )
-    columns = ["items", *build_benchmark.KINDS]
+    columns = ["items", *distractors.KINDS]
     return pd.DataFrame(
         [[x, *(own[name] for name in columns)] for x, own in counts.items()], columns=["language", *columns]
     )

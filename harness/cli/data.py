@@ -81,10 +81,11 @@ def export(
 
 @app.command()
 def build(
-    sheet: Annotated[Path, typer.Argument(help="A CSV or TSV file of word, phrase and picture.")],
+    sheet: Annotated[Path, typer.Argument(help="A CSV, TSV or .xlsx file of word, phrase and picture.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The new benchmark.")],
     languages: options.Languages = None,
     pictures: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: beside the sheet.")] = None,
+    spare: Annotated[Path | None, typer.Option(metavar="DIR", help="Further pictures, for distractors.")] = None,
     candidates: Annotated[int, typer.Option(metavar="N", help="Of an item.")] = 10,
     senses: Annotated[int, typer.Option(metavar="N", help="Pictures of the word's other senses, at most.")] = 4,
     look_alikes: Annotated[int, typer.Option(metavar="N", help="Pictures that look like the gold, at most.")] = 3,
@@ -95,13 +96,14 @@ def build(
 ) -> None:
     """Make a benchmark, in any language, from a sheet of words, phrases and pictures."""
     from harness.benchmarks.loading import select
-    from harness.commands.build_benchmark import KINDS, Plan, build_benchmark
+    from harness.commands.build_benchmark import ORIGINALS, build_benchmark
+    from harness.commands.distractors import KINDS, Plan
     from harness.compute.engine import Engine
 
     plan, engine = Plan(candidates, senses, look_alikes, seed, model), Engine(cache, device or "auto")
-    counts = build_benchmark(sheet, out, select(languages).languages, pictures, plan, engine)
+    counts = build_benchmark(sheet, out, select(languages).languages, pictures, spare, plan, engine)
     table = new_table("Language", "Items", *(kind.capitalize() for kind in KINDS))
     for language, own in counts.items():
         table.add_row(language, *(f"{own[name]:,}" for name in ("items", *KINDS)))
     open_console().print(table)
-    say(f"Wrote {out}; use it as --data {out}")
+    say(f"Wrote {out}; use it as --data {out}. {out / ORIGINALS} has each picture's original name.")

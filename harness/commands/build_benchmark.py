@@ -1,161 +1,106 @@
 """A new benchmark from a sheet of words, phrases and pictures."""
 
-import random
+import os
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from harness.benchmarks.benchmark import MAX_CANDIDATES
+from harness.benchmarks import writing
+from harness.benchmarks.benchmark import Item
 from harness.benchmarks.inventory import fingerprint
+from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.sheet import SheetRow, read_sheet
-from harness.common.errors import BadInput, Failure, explained
-from harness.common.files import check_writable, is_occupied, staged_folder
-from harness.common.vectors import Vectors
+from harness.commands.distractors import Chooser, Plan
+from harness.common.console import say
+from harness.common.errors import BadInput
+from harness.common.files import check_writable, is_occupied, staged_folder, walk_visible, write_text
 from harness.compute.engine import Engine
-from harness.compute.model_files import Model
-from harness.models.encoding.embeddings import Embeddings
-from harness.models.encoding.towers import DualEncoder, Tower
-from harness.pictures.copies import Sketches, copy_pairs
 from harness.pictures.picture import Picture
-from translators import Phrase
+from translators import ENGLISH
 
-LOOK_ALIKE_MODEL = "facebook/dinov2-small"
-_SPARE_NEIGHBOURS = 50
-KINDS = ("other senses", "look-alikes", "random")
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How many candidates an item gets, and of which kinds."""
-
-    candidates: int = 10
-    senses: int = 4
-    """At most; so too `look_alikes`. Random pictures fill the rest."""
-    look_alikes: int = 3
-    seed: int = 0
-    model: str = LOOK_ALIKE_MODEL
-
-    def __post_init__(self) -> None:
-        if not 2 <= self.candidates <= MAX_CANDIDATES or min(self.senses, self.look_alikes) < 0:
-            raise BadInput(f"an item has 2 to {MAX_CANDIDATES:,} candidates, and no count is negative")
+ORIGINALS = "originals.csv"
 
 
 def build_benchmark(
-    sheet: Path, out: Path, languages: Sequence[str], folder: Path | None, plan: Plan, engine: Engine
+    sheet: Path,
+    out: Path,
+    languages: Sequence[str],
+    folder: Path | None,
+    spare: Path | None,
+    plan: Plan,
+    engine: Engine,
 ) -> dict[str, Counter[str]]:
     """Returns, by language, the number of items and of each kind of distractor."""
     check_writable(out)
     if is_occupied(out):
         raise BadInput(f"{out} is not empty; choose another --out")
     entries = read_sheet(sheet, languages, folder)
-    digests = fingerprint({str(entry.picture): entry.picture.stat() for entry in entries}, engine.cache)
+    _check_references_and_senses(entries)
+    files = [entry.picture for entry in entries] + (_pictures_in(spare) if spare else [])
+    digests = fingerprint({str(file): file.stat() for file in files}, engine.cache)
     # By content, so that neither the sheet's order nor the files' names decide anything.
-    pictures = sorted({Picture(digest, path) for path, digest in digests.items()}, key=lambda one: one.digest)
+    pictures = sorted({Picture(digest, path) for path, digest in digests.items()}, key=lambda picture: picture.digest)
     number = {picture.digest: n for n, picture in enumerate(pictures)}
     golds = [number[digests[str(entry.picture)]] for entry in entries]
-    chooser = _Chooser(entries, golds, pictures, plan, engine)
-
-    # A name such as bank-river.jpg would give the answer away.
-    names = [f"{picture.digest[:16]}{Path(picture.path).suffix.lower()}" for picture in pictures]
-    files: dict[str, list[str]] = defaultdict(list)
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    chooser = Chooser(entries, golds, pictures, plan, engine)
     chosen = {gold: chooser.candidates(gold) for gold in dict.fromkeys(golds)}
+    # A name such as bank-river.jpg would give the answer away.
+    used = {n for candidates, _ in chosen.values() for n in candidates}
+    names = {n: f"{pictures[n].digest[:16]}{Path(pictures[n].path).suffix.lower()}" for n in sorted(used)}
+
+    items = []
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
     for entry, gold in zip(entries, golds, strict=True):
-        phrase, (candidates, kinds) = entry.phrase, chosen[gold]
-        cells = [_cell(phrase.target or ""), _cell(phrase.text), *(names[n] for n in candidates)]
-        files[f"{phrase.language}.test.data.txt"].append("\t".join(cells))
-        files[f"{phrase.language}.test.gold.txt"].append(names[gold])
-        counts[phrase.language].update(["items", *kinds])
+        candidates, kinds = chosen[gold]
+        tags = tuple(f"{heading}: {cell}" for heading, cell in entry.tags.items())
+        items.append(Item(entry.phrase, tuple(names[n] for n in candidates), names[gold], sense=entry.sense, tags=tags))
+        counts[entry.phrase.language].update(["items", *kinds])
+    originals = sorted(
+        (names[number[digest]], _as_the_author_knows_it(path, sheet))
+        for path, digest in digests.items()
+        if number[digest] in used
+    )
+
     with staged_folder(out) as partial:
         (partial / "test_images").mkdir()
-        for picture, name in zip(pictures, names, strict=True):
-            shutil.copyfile(picture.path, partial / "test_images" / name)
-        for name, lines in files.items():
-            (partial / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="")
+        for n, name in names.items():
+            shutil.copyfile(pictures[n].path, partial / "test_images" / name)
+        writing.write_split(partial, "test", items)
+        writing.write_senses(partial, items)
+        writing.write_references(
+            partial,
+            [
+                (entry.phrase, entry.reference)
+                for entry in entries
+                if entry.reference and entry.phrase.language != ENGLISH
+            ],
+        )
+        write_text(partial / ORIGINALS, tabular.format_rows([("picture", "original"), *originals]))
+    if headings := dict.fromkeys(heading for entry in entries for heading in entry.tags):
+        say(f"Kept as tags: {', '.join(headings)}")
     return dict(counts)
 
 
-def _cell(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+def _pictures_in(folder: Path) -> list[Path]:
+    files = [parent / name for parent, _, names in walk_visible(folder) for name in names]
+    if pictures := [file.absolute() for file in files if tabular.is_picture_name(file.name)]:
+        return pictures
+    raise BadInput(f"{folder} is no folder of spare pictures")
 
 
-class _Chooser:
-    """Candidates by gold picture. So parallel items share theirs, and no language gets easier ones."""
-
-    def __init__(
-        self, entries: Sequence[SheetRow], golds: Sequence[int], pictures: Sequence[Picture], plan: Plan, engine: Engine
-    ) -> None:
-        self._plan, self._pictures, task = plan, pictures, Sketches.create()
-        self._sketches = np.array([task.read(value) for value in engine.fill(task, pictures).values()])
-        self._entries: dict[int, list[SheetRow]] = defaultdict(list)
-        self._of_word: dict[tuple[str, str], set[int]] = defaultdict(set)
-        self._of_phrase: dict[Phrase, set[int]] = defaultdict(set)
-        for entry, gold in zip(entries, golds, strict=True):
-            self._entries[gold].append(entry)
-            self._of_word[_word(entry.phrase)].add(gold)
-            self._of_phrase[_sense(entry.phrase)].add(gold)
-        self._nearest = _nearest(_look_alike_vectors(pictures, plan.model, engine), plan) if plan.look_alikes else None
-
-    def candidates(self, gold: int) -> tuple[list[int], list[str]]:
-        """The candidates, shuffled, and the kind of each distractor."""
-        phrases = [entry.phrase for entry in self._entries[gold]]
-        # Another picture of the same phrase would be a second right answer.
-        right = sorted({picture for phrase in phrases for picture in self._of_phrase[_sense(phrase)]})
-        senses = sorted({picture for phrase in phrases for picture in self._of_word[_word(phrase)]})
-        barred = set(right)
-        while True:
-            chance = random.Random(f"{self._plan.seed}|{self._pictures[gold].digest}")
-            distractors = self._draw(gold, senses, barred, chance)
-            # Comparing only those that were drawn keeps the work linear in the sheet's length.
-            drawn = [*right, *distractors]
-            repeats = {drawn[b] for a, b in copy_pairs(self._sketches[drawn]) if a < b and b >= len(right)}
-            if not repeats:
-                return chance.sample([gold, *distractors], self._plan.candidates), list(distractors.values())
-            barred |= repeats
-
-    def _draw(self, gold: int, senses: list[int], barred: set[int], chance: random.Random) -> dict[int, str]:
-        plan, count = self._plan, len(self._pictures)
-        nearest = [] if self._nearest is None else self._nearest[gold]
-        anything = chance.sample(range(count), min(count, plan.candidates + len(barred)))
-        pools = chance.sample(senses, len(senses)), nearest, anything
-        drawn: dict[int, str] = {}
-        for kind, pool, most in zip(KINDS, pools, (plan.senses, plan.look_alikes, plan.candidates), strict=True):
-            usable = [picture for picture in pool if picture not in barred and picture not in drawn]
-            drawn |= dict.fromkeys(usable[: min(most, plan.candidates - 1 - len(drawn))], kind)
-        if len(drawn) + 1 < plan.candidates:
-            raise BadInput(
-                f"{self._entries[gold][0].place}: only {len(drawn) + 1} different pictures fit it; "
-                "add some, or lower --candidates"
-            )
-        return drawn
+def _as_the_author_knows_it(path: str, sheet: Path) -> str:
+    """From the sheet's folder, since the table may be published with the benchmark."""
+    on_one_drive = Path(path).anchor == sheet.absolute().anchor
+    return Path(os.path.relpath(path, sheet.parent) if on_one_drive else path).as_posix()
 
 
-def _nearest(vectors: Vectors, plan: Plan) -> list[list[int]]:
-    """For each picture, the most alike first."""
-    count = min(len(vectors), plan.candidates + _SPARE_NEIGHBOURS)
-    found: list[list[int]] = []
-    for start in range(0, len(vectors), 512):
-        distances = -vectors[start : start + 512] @ vectors.T
-        some = np.sort(np.argpartition(distances, count - 1)[:, :count])
-        order = np.argsort(np.take_along_axis(distances, some, 1), kind="stable")
-        found += np.take_along_axis(some, order, 1).tolist()
-    return found
-
-
-def _word(phrase: Phrase) -> tuple[str, str]:
-    return phrase.language, (phrase.target or "").casefold()
-
-
-def _sense(phrase: Phrase) -> Phrase:
-    return Phrase(phrase.text.casefold(), phrase.language)
-
-
-def _look_alike_vectors(pictures: Sequence[Picture], location: str, engine: Engine) -> Vectors:
-    tower = Tower("look-alike", Model.parse(location))
-    engine.models.announce([tower.model])
-    with explained(Failure, location):
-        return Embeddings(DualEncoder(tower, tower), engine).matrix(pictures)
+def _check_references_and_senses(entries: Sequence[SheetRow]) -> None:
+    """Refuses now what would stop the first grid."""
+    translated = {entry.phrase.language for entry in entries if entry.reference} - {ENGLISH}
+    sense_of: dict[tuple[str, str], str] = {}
+    for entry in entries:
+        if entry.phrase.language in translated and not entry.reference:
+            raise BadInput(f"{entry.place}: it has no reference, and other rows of its language have; fill it in")
+        if entry.sense and sense_of.setdefault((entry.phrase.language, entry.phrase.text), entry.sense) != entry.sense:
+            raise BadInput(f"{entry.place}: '{entry.phrase.text}' has another sense in an earlier row")

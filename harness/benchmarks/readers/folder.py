@@ -18,6 +18,7 @@ from harness.benchmarks.benchmark import (
     checked_phrase,
 )
 from harness.benchmarks.readers import tabular
+from harness.benchmarks.readers.fields import with_fields_of_file
 from harness.benchmarks.readers.senses import with_senses
 from harness.benchmarks.readers.tabular import Row
 from harness.benchmarks.selecting import chosen
@@ -137,7 +138,10 @@ def _read_language(files: list[_File], language: str, split: str) -> LanguageSet
     assert data is not None
     pictures = picture_folder(data.parent, split)
     items = _read_items(data, language, pictures)
-    return LanguageSet(language, _with_gold(items, data, gold) if gold else items, pictures)
+    items = _with_gold(items, data, gold) if gold else items
+    if (fields := data.with_name(f"{language}.{split}.fields.jsonl")).is_file():
+        items = with_fields_of_file(items, fields)
+    return LanguageSet(language, items, pictures)
 
 
 def _read_items(path: Path, language: str, pictures: Path) -> list[Item]:

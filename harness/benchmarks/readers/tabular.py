@@ -204,9 +204,15 @@ def read_columns(path: Path, columns: Mapping[str, Collection[str]]) -> Iterator
         if len(row.cells) > len(order):
             raise row.error(f"{len(row.cells)} cells; the columns are {', '.join(columns)}")
         for column, cell in zip(order, row.cells, strict=False):
-            if column in columns and _LEFT_BY_A_SPREADSHEET.fullmatch(cell):
-                raise row.error(f"'{cell}' is a spreadsheet's error or placeholder, not a {column}; fill it in")
+            if column in columns:
+                check_filled_in(row, column, cell)
         yield row, dict(zip(order, map(unguarded, row.cells), strict=False))
+
+
+def check_filled_in(row: Row, column: str, cell: str) -> None:
+    """Refuses what a spreadsheet shows in place of a value."""
+    if _LEFT_BY_A_SPREADSHEET.fullmatch(cell):
+        raise row.error(f"'{cell}' is a spreadsheet's error or placeholder, not a {column}; fill it in")
 
 
 def _order(header: Row, columns: Mapping[str, Collection[str]]) -> list[str]:

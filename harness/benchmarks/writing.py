@@ -1,0 +1,48 @@
+"""Writing a benchmark in the organisers' format, with all that is known of its items."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from harness.benchmarks.benchmark import Item
+from harness.benchmarks.readers import tabular
+from harness.common.files import write_text
+from translators import Phrase
+
+
+def write_split(folder: Path, split: str, items: Sequence[Item]) -> None:
+    """Writes each language's data, gold and further fields. The pictures are the caller's to copy."""
+    by_language = defaultdict(list)
+    for item in items:
+        by_language[item.phrase.language].append(item)
+    for language, own in by_language.items():
+        rows = ([_quoted(item.phrase.target or ""), _quoted(item.phrase.text), *item.candidates] for item in own)
+        files = {"data.txt": list(map("\t".join, rows)), "gold.txt": [item.gold or "" for item in own]}
+        if any(len(_fields(item)) > 1 for item in own):
+            files["fields.jsonl"] = [json.dumps(_fields(item), ensure_ascii=False) for item in own]
+        for name, lines in files.items():
+            write_text(folder / f"{language}.{split}.{name}", "".join(f"{line}\n" for line in lines))
+
+
+def write_references(folder: Path, references: Sequence[tuple[Phrase, str]]) -> None:
+    """Writes the phrases' English, which becomes the translator `reference`."""
+    by_language = defaultdict(list)
+    for phrase, english in dict.fromkeys(references):
+        by_language[phrase.language].append([phrase.text, english])
+    for language, rows in by_language.items():
+        write_text(folder / "translations" / "reference" / f"{language}.tsv", tabular.format_rows(rows, "\t"))
+
+
+def write_senses(folder: Path, items: Sequence[Item]) -> None:
+    """Writes the gold senses, if any item has one."""
+    if rows := dict.fromkeys((item.phrase.language, item.phrase.text, item.sense) for item in items if item.sense):
+        write_text(folder / "senses.tsv", tabular.format_rows([("language", "phrase", "sense"), *rows], "\t"))
+
+
+def _fields(item: Item) -> Mapping[str, object]:
+    return {"phrase": item.phrase.text} | dict(tag.split(": ", 1) for tag in item.tags)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
