@@ -1,6 +1,7 @@
 """The one reader of users' JSON and JSON Lines."""
 
 import json
+import re
 from typing import Any
 
 from harness.benchmarks.readers import tabular
@@ -16,7 +17,7 @@ def parse_json(name: str, text: str) -> Any:
     if end == len(text):
         return value
     values = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         with explained(BadInput, f"{name}, line {number} is no JSON"):
             values += [decoder.decode(line)] if line.strip() else []
     return values
