@@ -234,7 +234,7 @@ def build(
     counts = build_benchmark(
         Path(sheet), Path(out), chosen, _path(pictures), _path(spare), distractors.Plan(**plan), engine
     )
-    columns = ["items", *distractors.KINDS]
+    columns = ["items", *distractors.KINDS.values()]
     return pd.DataFrame(
         [[x, *(own[name] for name in columns)] for x, own in counts.items()], columns=["language", *columns]
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path, PureWindowsPath
 
 from harness.common.errors import BadInput, unknown
@@ -12,6 +13,15 @@ MAX_CANDIDATES = 1000
 MAX_PHRASE_CHARACTERS = 1000
 HALVES = ("a", "b")
 CONTEXT_HEADINGS = ("context", "contesto")
+
+
+class Role(StrEnum):
+    """Why a wrong picture is among an item's candidates."""
+
+    OTHER_SENSE = "other sense"
+    RELATED = "related"
+    LOOK_ALIKE = "look-alike"
+    RANDOM = "random"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +40,8 @@ class Item:
     sense: str | None = field(default=None, compare=False)
     """The WordNet 3.0 sense that is meant, where the benchmark says."""
     tags: tuple[str, ...] = field(default=(), compare=False)
+    roles: tuple[Role | None, ...] = field(default=(), compare=False)
+    """Each candidate's role, if the benchmark states any."""
     digests: tuple[str, ...] = field(default=(), compare=False)
     """In a run that read the pictures, the start of each candidate's digest."""
 

@@ -41,7 +41,10 @@ def write_senses(folder: Path, items: Sequence[Item]) -> None:
 
 
 def _fields(item: Item) -> Mapping[str, object]:
-    return {"phrase": item.phrase.text} | dict(tag.split(": ", 1) for tag in item.tags)
+    fields: dict[str, object] = {"phrase": item.phrase.text, **dict(tag.split(": ", 1) for tag in item.tags)}
+    if item.roles:
+        fields["roles"] = {name: role for name, role in zip(item.candidates, item.roles, strict=True) if role}
+    return fields
 
 
 def _quoted(text: str) -> str:

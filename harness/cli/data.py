@@ -102,8 +102,8 @@ def build(
 
     plan, engine = Plan(candidates, senses, look_alikes, seed, model), Engine(cache, device or "auto")
     counts = build_benchmark(sheet, out, select(languages).languages, pictures, spare, plan, engine)
-    table = new_table("Language", "Items", *(kind.capitalize() for kind in KINDS))
+    table = new_table("Language", "Items", *(kind.capitalize() for kind in KINDS.values()))
     for language, own in counts.items():
-        table.add_row(language, *(f"{own[name]:,}" for name in ("items", *KINDS)))
+        table.add_row(language, *(f"{own[name]:,}" for name in ("items", *KINDS.values())))
     open_console().print(table)
     say(f"Wrote {out}; use it as --data {out}. {out / ORIGINALS} has each picture's original name.")

@@ -11,7 +11,7 @@ from harness.benchmarks.benchmark import Item
 from harness.benchmarks.inventory import fingerprint
 from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.sheet import SheetRow, read_sheet
-from harness.commands.distractors import Chooser, Plan
+from harness.commands.distractors import KINDS, Chooser, Plan
 from harness.common.console import say
 from harness.common.errors import BadInput
 from harness.common.files import check_writable, is_occupied, staged_folder, walk_visible, write_text
@@ -46,16 +46,16 @@ def build_benchmark(
     chooser = Chooser(entries, golds, pictures, plan, engine)
     chosen = {gold: chooser.candidates(gold) for gold in dict.fromkeys(golds)}
     # A name such as bank-river.jpg would give the answer away.
-    used = {n for candidates, _ in chosen.values() for n in candidates}
+    used = {n for candidates in chosen.values() for n in candidates}
     names = {n: f"{pictures[n].digest[:16]}{Path(pictures[n].path).suffix.lower()}" for n in sorted(used)}
 
     items = []
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for entry, gold in zip(entries, golds, strict=True):
-        candidates, kinds = chosen[gold]
+        candidates, roles = tuple(names[n] for n in chosen[gold]), chooser.roles(entry.phrase, chosen[gold])
         tags = tuple(f"{heading}: {cell}" for heading, cell in entry.tags.items())
-        items.append(Item(entry.phrase, tuple(names[n] for n in candidates), names[gold], sense=entry.sense, tags=tags))
-        counts[entry.phrase.language].update(["items", *kinds])
+        items.append(Item(entry.phrase, candidates, names[gold], sense=entry.sense, tags=tags, roles=roles))
+        counts[entry.phrase.language].update(["items", *(KINDS[role] for role in chosen[gold].values() if role)])
     originals = sorted(
         (names[number[digest]], _as_the_author_knows_it(path, sheet))
         for path, digest in digests.items()

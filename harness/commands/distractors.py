@@ -2,12 +2,12 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from harness.benchmarks.benchmark import MAX_CANDIDATES
+from harness.benchmarks.benchmark import MAX_CANDIDATES, Role
 from harness.benchmarks.readers.sheet import SheetRow
 from harness.common.errors import BadInput, Failure, explained
 from harness.common.vectors import Vectors
@@ -21,7 +21,8 @@ from translators import Phrase
 
 LOOK_ALIKE_MODEL = "facebook/dinov2-small"
 _SPARE_NEIGHBOURS = 50
-KINDS = ("other senses", "look-alikes", "random")
+KINDS = {Role.OTHER_SENSE: "other senses", Role.LOOK_ALIKE: "look-alikes", Role.RANDOM: "random"}
+"""The roles in the order in which they are drawn, each with the heading of its count."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class Chooser:
             self._of_phrase[_sense(entry.phrase)].add(gold)
         self._nearest = _nearest(_look_alike_vectors(pictures, plan.model, engine), plan) if plan.look_alikes else None
 
-    def candidates(self, gold: int) -> tuple[list[int], list[str]]:
-        """The candidates, shuffled, and the kind of each distractor."""
+    def candidates(self, gold: int) -> dict[int, Role | None]:
+        """Returns them shuffled, each with the role for which it was drawn."""
         phrases = [entry.phrase for entry in self._entries[gold]]
         # Another picture of the same phrase would be a second right answer.
         right = sorted({picture for phrase in phrases for picture in self._of_phrase[_sense(phrase)]})
@@ -71,15 +72,25 @@ class Chooser:
             drawn = [*right, *distractors]
             repeats = {drawn[b] for a, b in copy_pairs(self._sketches[drawn]) if a < b and b >= len(right)}
             if not repeats:
-                return chance.sample([gold, *distractors], self._plan.candidates), list(distractors.values())
+                return {n: distractors.get(n) for n in chance.sample([gold, *distractors], self._plan.candidates)}
             barred |= repeats
 
-    def _draw(self, gold: int, senses: list[int], barred: set[int], chance: random.Random) -> dict[int, str]:
+    def roles(self, phrase: Phrase, candidates: Mapping[int, Role | None]) -> tuple[Role | None, ...]:
+        """Parallel items share their candidates, but what is another sense depends on each one's word."""
+        own_senses, roles = self._of_word[_word(phrase)], list[Role | None]()
+        for picture, drawn_as in candidates.items():
+            if drawn_as and picture in own_senses:
+                roles.append(Role.OTHER_SENSE)
+            else:
+                roles.append(Role.RELATED if drawn_as is Role.OTHER_SENSE else drawn_as)
+        return tuple(roles)
+
+    def _draw(self, gold: int, senses: list[int], barred: set[int], chance: random.Random) -> dict[int, Role]:
         plan, count = self._plan, len(self._pictures)
         nearest = [] if self._nearest is None else self._nearest[gold]
         anything = chance.sample(range(count), min(count, plan.candidates + len(barred)))
         pools = chance.sample(senses, len(senses)), nearest, anything
-        drawn: dict[int, str] = {}
+        drawn: dict[int, Role] = {}
         for kind, pool, most in zip(KINDS, pools, (plan.senses, plan.look_alikes, plan.candidates), strict=True):
             usable = [picture for picture in pool if picture not in barred and picture not in drawn]
             drawn |= dict.fromkeys(usable[: min(most, plan.candidates - 1 - len(drawn))], kind)

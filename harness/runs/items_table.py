@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from harness.benchmarks.benchmark import Item
+from harness.benchmarks.benchmark import Item, Role
 from harness.runs.ranking import Scores
 from harness.runs.results import AXES, Cell, Evidence, LanguageData, ModelReply, Run
 from translators import Phrase, Reading
@@ -28,7 +28,7 @@ _SCHEMA = pa.schema(
     | {"readings": pa.list_(pa.struct(_READING)), "scores": pa.list_(pa.float32())}
     | {"ranking": _TEXTS, "rank": pa.int32(), "seen": pa.bool_(), "evidence": pa.list_(pa.struct(_EVIDENCE))}
     | {"replies": pa.list_(pa.struct(_REPLY)), "tied": pa.bool_(), "gold_sense": _TEXT, "tags": _TEXTS}
-    | {"digests": _TEXTS}
+    | {"digests": _TEXTS, "roles": _TEXTS}
 )
 
 
@@ -72,6 +72,7 @@ def _item_columns(data: LanguageData) -> dict[str, Any]:
         gold_sense=[item.sense for item in data.items],
         tags=[item.tags for item in data.items],
         digests=[item.digests for item in data.items],
+        roles=[item.roles for item in data.items],
     )
 
 
@@ -86,7 +87,7 @@ class ItemRows:
         return list(self._table[name].to_pylist()) if name in self._table.column_names else []
 
     def items(self, language: str) -> list[Item]:
-        names = ["phrase", "target", "candidates", "gold", "gold_sense", "tags", "digests"]
+        names = ["phrase", "target", "candidates", "gold", "gold_sense", "tags", "digests", "roles"]
         rows = self._table.select([name for name in names if name in self._table.column_names]).to_pylist()
         return [
             Item(
@@ -95,6 +96,7 @@ class ItemRows:
                 row["gold"],
                 sense=row.get("gold_sense"),
                 tags=tuple(row.get("tags") or ()),
+                roles=tuple(role and Role(role) for role in row.get("roles") or ()),
                 digests=tuple(row.get("digests") or ()),
             )
             for row in rows

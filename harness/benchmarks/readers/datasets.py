@@ -146,6 +146,7 @@ def export(benchmark: Benchmark, out: Path) -> None:
                     "phrase": item.phrase.text,
                     "candidates": list(item.candidates),
                     "gold": item.gold,
+                    "roles": list(item.roles),
                     "pictures": [{"bytes": file.read_bytes(), "path": None} for file in files],
                 }
 
@@ -156,6 +157,7 @@ def export(benchmark: Benchmark, out: Path) -> None:
         phrase=text,
         candidates=datasets.List(text),
         gold=text,
+        roles=datasets.List(text),
         pictures=datasets.List(datasets.Image()),
     )
     out.parent.mkdir(parents=True, exist_ok=True)

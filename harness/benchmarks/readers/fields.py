@@ -6,14 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.benchmarks.benchmark import Item
+from harness.benchmarks.benchmark import Item, Role
 from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.json_text import parse_json
 from harness.common.errors import BadInput, counted
-from harness.common.text import normalise, sense_id
+from harness.common.text import normalise, sense_id, visible
+from translators.spelling import letters
 
-OWN_FIELDS = frozenset({"phrase"})
+OWN_FIELDS = frozenset({"phrase", "roles"})
 """In a file of fields, those that are no tags."""
+_ROLES = {letters(role): role for role in Role} | {letters("another sense"): Role.OTHER_SENSE}
 
 
 def with_fields_of_file(items: Sequence[Item], path: Path) -> list[Item]:
@@ -33,9 +35,27 @@ def with_fields(item: Item, record: Mapping[str, Any], known: Collection[str]) -
     """Each text, number or truth value, alone or in a list, becomes a tag such as `domain: sport`."""
     tags = []
     for key, given in record.items():
-        values = [] if key in known else given if isinstance(given, list) else [given]
+        values = [] if key in known or key == "roles" else given if isinstance(given, list) else [given]
         tags += [f"{key}: {' '.join(str(value).split())}" for value in values if _is_plain(value)]
-    return replace(item, tags=tuple(dict.fromkeys(tags)), sense=sense_id(str(record.get("sense"))))
+    sense, roles = sense_id(str(record.get("sense"))), _roles(item, record.get("roles"))
+    return replace(item, tags=tuple(dict.fromkeys(tags)), sense=sense, roles=roles)
+
+
+def _roles(item: Item, given: object) -> tuple[Role | None, ...]:
+    """Reads a dict by candidate, or a list in the candidates' order."""
+    if not given:
+        return ()
+    if isinstance(given, list) and len(given) == len(item.candidates):
+        given = dict(zip(item.candidates, given, strict=True))
+    if not isinstance(given, dict):
+        raise BadInput(f"{item.place}: 'roles' is a dict by candidate, or a list with an entry for each")
+    stated = {visible(name).strip(): role for name, role in given.items() if role and role != "gold"}
+    for name, role in stated.items():
+        if name not in item.candidates:
+            raise BadInput(f"{item.place}: '{name}' has a role, and is no candidate")
+        if letters(str(role)) not in _ROLES:
+            raise BadInput(f"{item.place}: '{role}' is no role; these are: {', '.join(Role)}")
+    return tuple(_ROLES[letters(stated[name])] if name in stated else None for name in item.candidates)
 
 
 def _is_plain(value: object) -> bool:

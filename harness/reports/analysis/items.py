@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from harness.benchmarks.benchmark import Item
+from harness.benchmarks.benchmark import Item, Role
 from harness.benchmarks.readers.tags import read_tags
 from harness.common.console import say
 from harness.common.errors import BadInput, counted
@@ -26,6 +26,12 @@ from translators.wordnet.index import LANGUAGES
 SLICES = ("senses", "dictionary", "flags", "words", "tags", "touched")
 SEVERAL = "; "
 OTHER_SENSE, OF_CONTEXT, TIE, UNKNOWN = "another sense of the word", "the context word", "a tie", "not known"
+_BY_ROLE = {
+    Role.OTHER_SENSE: OTHER_SENSE,
+    Role.RELATED: "something related",
+    Role.LOOK_ALIKE: "a look-alike",
+    Role.RANDOM: "a random picture",
+}
 _MARGIN_GROUPS = 5
 
 
@@ -111,7 +117,7 @@ def _results(outcome: Outcome) -> dict[str, Any]:
 
 
 def _kinds_of_error(outcome: Outcome) -> Iterator[str]:
-    """The data shows what a picture is of only where it is some item's gold."""
+    """Without a stated role, the data shows what a picture is of only where it is some item's gold."""
     words_of: dict[str | None, set[str]] = defaultdict(set)
     for item in outcome.items:
         words_of[item.gold].add(item.word)
@@ -121,6 +127,8 @@ def _kinds_of_error(outcome: Outcome) -> Iterator[str]:
             yield ""
         elif scores is not None and scores[item.candidates.index(item.gold or "")] == scores.max():
             yield TIE
+        elif item.roles and (role := item.roles[item.candidates.index(ranking[0])]):
+            yield _BY_ROLE[role]
         elif item.word in words_of[ranking[0]]:
             yield OTHER_SENSE
         else:

@@ -1,5 +1,6 @@
 """`data build`, as the author of a new benchmark uses it."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -79,3 +80,28 @@ def test_fields_that_have_shifted_are_refused():
     write_lines(fields, fields.read_text().splitlines()[::-1])
     with pytest.raises(harness.BadInput, match="item 1: expected the phrase 'gru 0'"):
         harness.grid("built", "native", Colours())
+
+
+def test_a_built_benchmark_names_every_error_by_its_role(vwsd):
+    class Wrong:
+        def score(self, question, context):
+            return np.arange(len(question.pictures))
+
+    harness.build(as_csv([HEADER, *ROWS]), "built", "it", spare="spare", **PLAN)
+    original = pd.read_csv("built/originals.csv", index_col="picture").original
+    assert vwsd("data", "export", "built", "--out", "built.parquet").returncode == 0
+    for data in ("built", "built.parquet"):
+        errors = harness.analyse(harness.grid(data, "native", Colours(), Wrong()), where="right=no")
+        expected = [
+            "another sense of the word" if "own" in original[name] else "a random picture" for name in errors.chosen
+        ]
+        assert list(errors.error) == expected != []
+
+
+@pytest.mark.parametrize(
+    ("roles", "cause"), [({"c.png": "random"}, "no candidate"), ([None, "odd"], "'odd' is no role")]
+)
+def test_a_role_that_fits_nothing_is_refused(roles, cause):
+    item = {"phrase": "gru", "candidates": ["a.png", "b.png"], "gold": 0, "roles": roles}
+    with pytest.raises(harness.BadInput, match=cause):
+        harness.score(["a.png"], write_lines(Path("en.json"), [json.dumps(item)]))
