@@ -1,19 +1,19 @@
 """Babel-ImageNet's names in 92 languages besides English, with a photo each, as a benchmark."""
 
 import json
-import zipfile
+import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from harness.benchmarks import photos
 from harness.benchmarks.downloads import download
 from harness.benchmarks.readers import tabular
-from harness.benchmarks.readers.archives import open_zip
 from harness.common.console import say
 from harness.common.errors import BadInput, explained
 from harness.common.files import staged_folder, write_text
-from harness.common.text import language_code, normalise
+from harness.common.text import language_code, normalise, sense_id
 from harness.compute.store.digests import file_digest
 from translators import ENGLISH
 
@@ -22,15 +22,7 @@ NAMES_URL = (
     "317c49896f04bc61d0c7a5dfc6fd4e3b0d8a9430/data/babel_imagenet.json"
 )
 NAMES_SHA256 = "1699e9984d5d02f34640b06230f2d5ebacab2ff1554ddf55883858b5862afc5a"
-PHOTOS_URL = (
-    "https://github.com/EliSchwartz/imagenet-sample-images/archive/bc69043e2862758a1906c6a24a792bb28c6bb2ff.zip"
-)
-DOWNLOAD = "Babel-ImageNet's names and 1,000 ImageNet photos (110 MB)"
-LICENCES = (
-    "The names (gregor-ge/Babel-ImageNet) are under the BabelNet Non-Commercial License, and the photos "
-    "(EliSchwartz/imagenet-sample-images) under ImageNet's terms, for non-commercial research."
-)
-CLASSES = 1000
+DOWNLOAD = "Babel-ImageNet's names (1 MB)"
 _DISTRACTORS = 9
 
 Names = Mapping[str, Mapping[int, str]]
@@ -46,20 +38,21 @@ def ensure(cache: Path, given: Sequence[Path] = ()) -> Path:
     """The benchmark's folder. `given` are the two files, if the user has downloaded them."""
     if (folder := folder_in(cache)).is_dir():
         return folder
-    say(f"Getting {DOWNLOAD}. {LICENCES}")
+    say(f"Getting {DOWNLOAD} of gregor-ge/Babel-ImageNet, under the BabelNet Non-Commercial License.")
     own = {path.suffix: path for path in given}
-    advice = f"or fetch {NAMES_URL} and {PHOTOS_URL}, and run `vwsd data get babel --archive FILE --archive FILE`"
-    names = own.get(".json") or download([NAMES_URL], folder.with_name("names.json"), advice)
-    photos = own.get(".zip") or download([PHOTOS_URL], folder.with_name("photos.zip"), advice)
+    advice = f"or fetch {NAMES_URL}, and run `vwsd data get babel --archive FILE`"
+    file = own.get(".json") or download([NAMES_URL], folder.with_name("names.json"), advice)
     try:
-        if file_digest(names) != NAMES_SHA256:
-            raise BadInput(f"{names} is not Babel-ImageNet's babel_imagenet.json at the pinned commit")
-        with open_zip(photos) as (archive, members), suppress(FileExistsError), staged_folder(folder) as partial:
-            _lay_out(read_names(names), archive, [member.filename for member in members], partial)
+        if file_digest(file) != NAMES_SHA256:
+            raise BadInput(f"{file} is not Babel-ImageNet's babel_imagenet.json at the pinned commit")
+        names = read_names(file)
     finally:
         # Also a damaged one, so that the next run fetches it anew.
-        for path in {names, photos} - set(given):
-            path.unlink(missing_ok=True)
+        if file not in given:
+            file.unlink(missing_ok=True)
+    by_number = list(photos.ensure(cache, "babel", own.get(".zip")).values())
+    with suppress(FileExistsError), staged_folder(folder) as partial:
+        _lay_out(names, by_number, partial)
     return folder
 
 
@@ -73,16 +66,11 @@ def read_names(file: Path) -> Names:
         }
 
 
-def _lay_out(names: Names, archive: zipfile.ZipFile, members: Sequence[str], folder: Path) -> None:
-    # In the order of their names, such as n01440764_tench.JPEG, the photos are the classes from 0.
-    paths = [PurePosixPath(member) for member in sorted(members)]
-    photos = [path for path in paths if path.suffix == ".JPEG" and len(path.parts) <= 2]
-    if len(photos) != CLASSES:
-        raise BadInput(f"{archive.filename} holds {len(photos):,} photos, and should hold {CLASSES:,}")
+def _lay_out(names: Names, by_number: Sequence[Path], folder: Path) -> None:
     (folder / "test_images").mkdir()
     for number in names[ENGLISH]:
-        (folder / "test_images" / _picture(number)).write_bytes(archive.read(str(photos[number])))
-    senses = [[_picture(number), f"{photos[number].name[1:9]}-n"] for number in sorted(names[ENGLISH])]
+        shutil.copyfile(by_number[number], folder / "test_images" / _picture(number))
+    senses = [[_picture(number), sense_id(by_number[number].stem)] for number in sorted(names[ENGLISH])]
     write_text(folder / "senses.tsv", tabular.format_rows([["picture", "sense"], *senses], "\t"))
     write_items(names, folder)
 

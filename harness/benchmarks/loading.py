@@ -14,7 +14,8 @@ from harness.common.text import language_code
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample"
 OFFICIAL = ("semeval", "semeval-full")
-DOWNLOADED = (*OFFICIAL, "babel")
+WITH_PHOTOS = ("babel", "homonyms")
+DOWNLOADED = (*OFFICIAL, *WITH_PHOTOS)
 BUILT_IN = ("sample", *DOWNLOADED)
 
 
@@ -33,6 +34,14 @@ def load(
         raise BadInput(f"'{data}' is a built-in name and a folder here; write ./{data} for the folder, or rename it")
     if data is None or data == "sample":
         return replace(read_folder(SAMPLE, split, selection), source="sample")
+    if data == "homonyms":
+        from harness.benchmarks import homonyms
+
+        # A mistyped split or language should not cost a download.
+        benchmark = read_folder(homonyms.ensure(cache, pictures=False), split, selection, usual_split)
+        folder = homonyms.ensure(cache, pictures=pictures) / "images"
+        sets = {language: replace(subset, pictures=folder) for language, subset in benchmark.sets.items()}
+        return replace(benchmark, source=data, sets=sets)
     if data == "babel":
         from harness.benchmarks import babel
 

@@ -15,23 +15,25 @@ Positional = Annotated[str | None, typer.Argument(metavar="[DATA]", help="The sa
 
 @app.command()
 def get(
-    name: Annotated[str, typer.Argument(help="test, test-full, test-text, trial, train or babel.")] = "test",
+    name: Annotated[str, typer.Argument(help="test, test-full, test-text, trial, train, homonyms or babel.")] = "test",
     archives: Annotated[
         list[Path] | None, typer.Option("--archive", metavar="ZIP", help="One that you downloaded. Repeatable.")
     ] = None,
     cache: options.Cache = None,
 ) -> None:
-    """Download official SemEval-2023 data, or the benchmark in 92 languages. Both are for non-commercial use."""
-    from harness.benchmarks import babel, semeval
+    """Download official SemEval-2023 data, or the photos of homonyms or babel. All are for non-commercial use."""
+    from harness.benchmarks import babel, homonyms, semeval
+    from harness.benchmarks.loading import WITH_PHOTOS
     from harness.common.files import default_cache
 
-    if name not in (*semeval.PACKAGES, "babel"):
-        raise unknown("download", name, [*semeval.PACKAGES, "babel"])
+    if name not in (*semeval.PACKAGES, *WITH_PHOTOS):
+        raise unknown("download", name, [*semeval.PACKAGES, *WITH_PHOTOS])
     if absent := [path for path in archives or [] if not path.is_file()]:
         raise BadInput(f"{absent[0]} does not exist")
-    if name == "babel":
-        print(babel.ensure(cache or default_cache(), archives or []))
-        say("Use it as --data babel")
+    if name in WITH_PHOTOS:
+        home, given = cache or default_cache(), archives or []
+        print(babel.ensure(home, given) if name == "babel" else homonyms.ensure(home, given=next(iter(given), None)))
+        say(f"Use it as --data {name}")
         return
     package = semeval.PACKAGES[name]
     print(semeval.ensure(package, cache or default_cache(), archives or []))

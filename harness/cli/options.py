@@ -15,10 +15,10 @@ Data = Annotated[
     _text(
         "--data",
         metavar="DATA",
-        help="sample, semeval, semeval-full, babel, a folder, a JSON or Parquet file, or a hub id.",
+        help="sample, homonyms, semeval, semeval-full, babel, a folder, a JSON or Parquet file, or a hub id.",
     ),
 ]
-Split = Annotated[str | None, _text("--split", metavar="NAME", help="test, trial, train or your own.")]
+Split = Annotated[str | None, _text("--split", metavar="NAME", help="test, dev, trial, train or your own.")]
 Languages = Annotated[
     list[str] | None, _text("-l", "--language", "--languages", metavar="CODES", help="Such as en,it,fa.")
 ]

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
-from harness.benchmarks import babel, semeval
-from harness.benchmarks.loading import OFFICIAL
+from harness.benchmarks import babel, photos, semeval
+from harness.benchmarks.loading import OFFICIAL, WITH_PHOTOS
 from harness.common.errors import Waiting
 from harness.common.text import TASK_LANGUAGES
 from harness.compute.engine import Engine
@@ -116,10 +117,10 @@ def plan_grid(experiment: Experiment) -> DryRun:
             archives = [f"SemEval-2023 {archive.name} ({archive.size})" for archive in package.archives]
             return DryRun({cell: [] for cell in grid}, archives + models, {}, dict(package.items), True)
 
-    if experiment.data == "babel" and not babel.folder_in(engine.cache).is_dir():
+    if downloads := _downloads_of_data(experiment.data, engine.cache):
         grid = experiment.grid(engine, None)
         models = engine.models.absent(models_of(grid, TASK_LANGUAGES))
-        return DryRun({cell: [] for cell in grid}, [babel.DOWNLOAD, *models], {}, {}, True)
+        return DryRun({cell: [] for cell in grid}, [*downloads, *models], {}, {}, True)
 
     _, grid, items = prepare(experiment, engine)
     runs = translate(grid, items)
@@ -140,6 +141,13 @@ def plan_grid(experiment: Experiment) -> DryRun:
         {language: len(own.subset.items) for language, own in items.items()},
         waits or any(cell.pipeline.models for cell, _ in runs),
     )
+
+
+def _downloads_of_data(data: object, cache: Path) -> list[str]:
+    if data not in WITH_PHOTOS or (data == "babel" and babel.folder_in(cache).is_dir()):
+        return []
+    names = [babel.DOWNLOAD] if data == "babel" else []
+    return names if photos.folder_in(cache).is_dir() else [*names, photos.DOWNLOAD]
 
 
 def _count_wrappers(runs: Sequence[CellRun], needs: Plan, sources: VectorSources) -> None:

@@ -31,6 +31,7 @@ def wide_csv(board: Leaderboard) -> str:
         outcomes = board.outcomes_in(line.cell, AVERAGE)
         counts = {"unreadable replies": sum(o.unreadable for o in outcomes), "tied": sum(sum(o.tied) for o in outcomes)}
         remarks += [f"{what}: {count}" for what, count in counts.items() if count]
+        remarks += ["model-written items"] if board.run.about.data.is_model_written else []
         note = UNTOUCHED if line.untouched else "; ".join(remarks)
         rows.append([*line.cell.names, *(score and round(score.value, 2) for score in scores), note])
     for name, figures in published(board.run).items():

@@ -87,6 +87,8 @@ class Footnotes:
             )
         if board.run.about.data.path == "sample":
             found.append("The sample is a demonstration, not a benchmark to cite.")
+        if board.run.about.data.is_model_written:
+            found.append("The items are model-written and model-labelled; no person has checked them.")
         return found
 
     def _chat_counts(self) -> list[str]:

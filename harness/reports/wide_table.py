@@ -118,6 +118,8 @@ class WideTable:
     def benchmark_title(self) -> str:
         facts = self.board.run.about.data
         name = "the SemEval-2023 Task 1 test set" if self.published else facts.name
+        if facts.is_model_written:
+            name = f"model-written {name}"
         sizes = {language: data.size for language, data in self.board.run.data.items()}
         details = [f"{language} {size:,}" for language, size in sizes.items()]
         if self.board.has_many_languages:

@@ -68,7 +68,7 @@ class Experiment:
             return ExternalScores(file, benchmark, ignore.split("/") if ignore else ())
 
         translators = Translators(engine, self.names, benchmark.references if benchmark else None)
-        if benchmark is None and self.data == "babel":
+        if benchmark is None and self.data in loading.WITH_PHOTOS:
             # Its names are checked before it is fetched, and it will have references.
             translators = translators.knowing({"reference": (Part("native"),)})
         encoders, names = with_seeds(self.encoders or DEFAULT_ENCODER, self.names)

@@ -179,6 +179,10 @@ class BenchmarkInfo(BaseModel, frozen=True):
     limit: int | None
     half: str | None
 
+    @property
+    def is_model_written(self) -> bool:
+        return self.path == "homonyms"
+
     @classmethod
     def of(cls, benchmark: Benchmark) -> "BenchmarkInfo":
         limit, half = benchmark.selection.limit, benchmark.selection.half

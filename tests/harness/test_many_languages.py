@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import harness
-from harness.benchmarks import babel
+from harness.benchmarks import babel, photos
 from harness.common.text import phrase_mark
 from tests.support.colours import Colours, read_lines, write_lines
 
@@ -42,12 +42,12 @@ def sources(tmp_path, monkeypatch):
     (folder / "names.json").write_text(json.dumps(NAMES))
     with zipfile.ZipFile(folder / "photos.zip", "w") as archive:
         archive.writestr("photos-abc/README.md", "")
-        for number in reversed(range(babel.CLASSES)):
+        for number in reversed(range(photos.CLASSES)):
             Image.new("RGB", (8, 8), (number % 12 * 20, 9, 9)).save(photo := io.BytesIO(), "JPEG")
             archive.writestr(f"photos-abc/n{1440764 + number:08}_thing.JPEG", photo.getvalue())
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         monkeypatch.setattr(babel, "NAMES_URL", f"http://127.0.0.1:{server.server_port}/names.json")
-        monkeypatch.setattr(babel, "PHOTOS_URL", f"http://127.0.0.1:{server.server_port}/photos.zip")
+        monkeypatch.setattr(photos, "URL", f"http://127.0.0.1:{server.server_port}/photos.zip")
         monkeypatch.setattr(babel, "NAMES_SHA256", hashlib.sha256((folder / "names.json").read_bytes()).hexdigest())
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield folder

@@ -1,0 +1,75 @@
+"""Model-written ambiguous phrases in 11 languages, each with ten ImageNet classes, as a benchmark."""
+
+import csv
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from harness.benchmarks import photos, writing
+from harness.benchmarks.benchmark import Item, Role, checked_phrase
+from harness.common.errors import BadInput
+from harness.common.files import staged_folder
+from harness.common.text import digest, sense_id
+from harness.compute.store.digests import file_digest
+
+NAME = "homonyms"
+ITEMS = Path(__file__).parents[1] / "data" / NAME / "items.tsv"
+_LAYOUT_VERSION = 1
+_ROLES = {"other_senses": Role.OTHER_SENSE, "related": Role.RELATED, "random": Role.RANDOM}
+
+
+def ensure(cache: Path, *, pictures: bool = True, given: Path | None = None) -> Path:
+    """Returns the benchmark's folder. Only its pictures need a download; `given` is a zip of them."""
+    folder = cache / NAME / digest([file_digest(ITEMS), _LAYOUT_VERSION], 12) / NAME
+    if not folder.is_dir():
+        with suppress(FileExistsError), staged_folder(folder) as partial:
+            _write_texts(partial)
+    if pictures and not (folder / "images").is_dir():
+        files = photos.ensure(cache, NAME, given)
+        needed = {synset for row in rows() for synset in _roles(row)}
+        if absent := needed - files.keys():
+            raise BadInput(
+                f"the photos in {photos.folder_in(cache)} lack {min(absent)}; delete them, and get them anew"
+            )
+        with suppress(FileExistsError), staged_folder(folder / "images") as partial:
+            for synset in needed:
+                shutil.copyfile(files[synset], partial / _picture(synset))
+    return folder
+
+
+def rows() -> list[dict[str, str]]:
+    """Returns the lines of both splits, by column."""
+    with ITEMS.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def _write_texts(folder: Path) -> None:
+    pairs = [(row, _item(row)) for row in rows()]
+    for split in {row["split"] for row, _ in pairs}:
+        writing.write_split(folder, split, [item for row, item in pairs if row["split"] == split])
+    writing.write_senses(folder, [item for _, item in pairs])
+    writing.write_references(folder, [(item.phrase, row["meaning"]) for row, item in pairs])
+
+
+def _item(row: Mapping[str, str]) -> Item:
+    roles = _roles(row)
+    # The file lists the gold first.
+    shuffled = sorted(roles, key=lambda synset: digest([row["language"], row["phrase"], synset]))
+    return Item(
+        checked_phrase(NAME, row["phrase"], row["language"], row["word"]),
+        tuple(map(_picture, shuffled)),
+        _picture(row["gold"]),
+        sense=sense_id(row["gold"]),
+        tags=(f"style: {row['style']}",),
+        roles=tuple(roles[synset] for synset in shuffled),
+    )
+
+
+def _roles(row: Mapping[str, str]) -> dict[str, Role | None]:
+    return {row["gold"]: None, **{synset: role for column, role in _ROLES.items() for synset in row[column].split()}}
+
+
+def _picture(synset: str) -> str:
+    """A class's own number would let a system look the picture up."""
+    return f"{digest([NAME, synset], 12)}.jpg"

@@ -1,0 +1,50 @@
+"""A photo of each ImageNet class, which `babel` and `homonyms` share."""
+
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from harness.benchmarks.downloads import download
+from harness.benchmarks.readers.archives import open_zip
+from harness.common.console import say
+from harness.common.errors import BadInput
+from harness.common.files import staged_folder
+
+URL = "https://github.com/EliSchwartz/imagenet-sample-images/archive/bc69043e2862758a1906c6a24a792bb28c6bb2ff.zip"
+DOWNLOAD = "1,000 ImageNet photos (110 MB)"
+CLASSES = 1000
+_PHOTO = re.compile(r"(?P<synset>n\d{8})_.*\.JPEG")
+
+
+def folder_in(cache: Path) -> Path:
+    """It exists only once all the photos are there."""
+    return cache / "photos" / "imagenet"
+
+
+def ensure(cache: Path, benchmark: str, given: Path | None = None) -> dict[str, Path]:
+    """Returns the photos by class, such as n01440764, in ImageNet's order. `given` is a zip that the user has."""
+    if not (folder := folder_in(cache)).is_dir():
+        say(f"Getting {DOWNLOAD} of EliSchwartz/imagenet-sample-images. They are for non-commercial research.")
+        advice = f"or fetch {URL}, and run `vwsd data get {benchmark} --archive FILE`"
+        archive = given or download([URL], folder.with_name("photos.zip"), advice)
+        try:
+            _unpack(archive, folder)
+        finally:
+            # Also a damaged one, so that the next run fetches it anew.
+            if not given:
+                archive.unlink(missing_ok=True)
+    return {file.stem: file for file in sorted(folder.glob("n*.jpg"))}
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    with open_zip(path) as (archive, members), suppress(FileExistsError), staged_folder(folder) as partial:
+        paths = {member: PurePosixPath(member.filename) for member in members}
+        photos = {
+            match["synset"]: member
+            for member, own in paths.items()
+            if len(own.parts) <= 2 and (match := _PHOTO.fullmatch(own.name))
+        }
+        if len(photos) != CLASSES:
+            raise BadInput(f"{path} holds {len(photos):,} photos named like n01440764_tench.JPEG, and not {CLASSES:,}")
+        for synset, member in photos.items():
+            (partial / f"{synset}.jpg").write_bytes(archive.read(member))
