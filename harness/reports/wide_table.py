@@ -50,8 +50,13 @@ class TableRow:
 class WideTable:
     """A row for each cell, and a column for each language and metric."""
 
-    INTERVALS = "Brackets are 95% Wilson intervals that treat a target word's items as one cluster."
-    TEST = "Paired sign-flip test by target word, Holm-corrected over the rows shown within each metric and language."
+    INTERVALS = (
+        "Brackets are 95% Wilson intervals that cluster items by target word, and in a mean also by gold picture."
+    )
+    TEST = (
+        "Paired sign-flip test by target word (in a mean, also by gold picture), "
+        "Holm-corrected over the rows shown within each metric and language."
+    )
 
     def __init__(self, board: Leaderboard) -> None:
         self.board = board

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.common.text import digest
-from harness.runs import sign_flips, stats
+from harness.runs import stats
 from harness.runs.results import Cell, Outcome, Run
 from harness.runs.stats import Design, Estimate
 from harness.runs.status import NO_GOLD, OK, UNSUPPORTED, Kind, Status
@@ -211,8 +211,7 @@ class Leaderboard:
         }
         if not differences:
             return
-        sums = np.array([design.cluster_sums(values, kept[cell]) for cell, values in differences.items()])
-        raw = np.array([sign_flips.p_value(row) for row in sums])
+        raw = np.array([design.p_value(values, kept[cell]) for cell, values in differences.items()])
         for cell, raw_p, p in zip(differences, raw.tolist(), stats.holm(raw).tolist(), strict=True):
             line = Line(cell, untouched=not scored[cell].untouched.all())
             gain = design.gain(differences[cell], kept[cell]).percent()

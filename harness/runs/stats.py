@@ -1,15 +1,17 @@
 """Intervals and paired tests for means over items that come in clusters. See docs/statistics.md."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from harness.benchmarks.benchmark import Item
-from harness.benchmarks.selecting import parallel_groups
+from harness.runs import sign_flips
 
 ALPHA = 0.05
 _Z = 1.959963984540054
@@ -33,34 +35,34 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Design:
-    """Each item's language and cluster. Languages count equally, whatever their size."""
+    """Each item's language and clusters. Languages count equally, whatever their size."""
 
     languages: Labels
-    clusters: Labels
+    words: Labels
+    pictures: Labels | None = None
+    """The clusters by gold picture, which cross those by word. Only a mean of languages has them."""
 
     @classmethod
     def of(cls, items_by_language: Sequence[Sequence[Item]]) -> "Design":
-        """A word's items are a cluster. So are parallel items, which ask for one picture in several languages."""
-        parent: dict[Hashable, Hashable] = {}
-
-        def root(word: Hashable) -> Hashable:
-            while (above := parent.setdefault(word, word)) != word:
-                word = above
-            return word
-
         entries = [(number, item) for number, items in enumerate(items_by_language) for item in items]
-        first_seen: dict[Hashable, tuple[int, str]] = {}
+        languages = np.array([language for language, _ in entries])
+        if len(items_by_language) == 1:
+            return cls(languages, _labels(item.word for _, item in entries))
+        golds: dict[tuple[int, str], set[str | None]] = defaultdict(set)
         for language, item in entries:
-            twin = first_seen.setdefault((item.gold, frozenset(item.candidates)), (language, item.word))
-            if twin[0] != language:
-                parent[root((language, item.word))] = root(twin)
-        language_of = {id(item): language for language, item in entries}
-        for first, *others in parallel_groups([item for _, item in entries]):
-            for item in others:
-                parent[root((language_of[id(item)], item.word))] = root((language_of[id(first)], first.word))
-        numbers: dict[Hashable, int] = {}
-        clusters = [numbers.setdefault(root((language, item.word)), len(numbers)) for language, item in entries]
-        return cls(np.array([language for language, _ in entries]), np.array(clusters))
+            golds[language, item.word].add(item.gold)
+        # Words that ask for the very same pictures translate each other, so all their items go together.
+        cluster_of = {word: frozenset(own) if len(own) > 1 else word for word, own in golds.items()}
+        words = _labels(cluster_of[language, item.word] for language, item in entries)
+        return cls(languages, words, _labels(item.gold for _, item in entries))
+
+    @property
+    def _ways(self) -> list[Labels]:
+        return [self.words] if self.pictures is None else [self.words, self.pictures]
+
+    @cached_property
+    def _word_and_picture(self) -> Labels:
+        return _labels(zip(*(way.tolist() for way in self._ways), strict=True))
 
     def weights(self, keep: NDArray[np.bool_] | None = None) -> Values:
         """Each item's share in the mean of the languages' means, over the kept items."""
@@ -69,15 +71,22 @@ class Design:
         return np.asarray(kept / (len(sizes) * sizes[self.languages]))
 
     def mean_and_variance(self, values: Values, weights: Values) -> tuple[float, float]:
-        """The cluster-robust variance, but never below that of independent items."""
+        """The variance is cluster-robust, and never below that of any one way to cluster, or of independent items."""
         means = np.bincount(self.languages, weights * values) / np.bincount(self.languages, weights)
         residuals = weights * (values - means[self.languages])
-        count = np.count_nonzero(np.bincount(self.clusters, weights))
-        clustered = np.square(np.bincount(self.clusters, residuals)).sum() * count / max(count - 1, 1)
-        return float(means.mean()), float(max(clustered, np.square(residuals).sum()))
+
+        def clustered(labels: Labels) -> float:
+            count = np.count_nonzero(np.bincount(labels, weights))
+            return float(np.square(np.bincount(labels, residuals)).sum() * count / max(count - 1, 1))
+
+        variances = list(map(clustered, self._ways))
+        if self.pictures is not None:
+            # Both ways count the pairs of items that share a word and a picture (Cameron, Gelbach and Miller, 2011).
+            variances.append(sum(variances) - clustered(self._word_and_picture))
+        return float(means.mean()), max(*variances, float(np.square(residuals).sum()))
 
     def _effective_clusters(self, weights: Values) -> float:
-        return float(1 / np.square(np.bincount(self.clusters, weights)).sum())
+        return min(float(1 / np.square(np.bincount(labels, weights)).sum()) for labels in self._ways)
 
     def interval(self, values: Values, keep: NDArray[np.bool_] | None = None) -> Estimate:
         """Wilson's 95% interval for a mean of values in [0, 1], at the sample size that the variance implies."""
@@ -98,8 +107,20 @@ class Design:
         margin = _student(self._effective_clusters(weights)) * math.sqrt(variance)
         return Estimate(mean, max(-1.0, mean - margin), min(1.0, mean + margin))
 
-    def cluster_sums(self, differences: Values, keep: NDArray[np.bool_] | None = None) -> Values:
-        return np.asarray(np.bincount(self.clusters, self.weights(keep) * differences), dtype=np.float64)
+    def p_value(self, differences: Values, keep: NDArray[np.bool_] | None = None) -> float:
+        """Flipping signs is exact for one way to cluster. With two, Student's test must agree, since it knows both."""
+        weights = self.weights(keep)
+        p_values = [sign_flips.p_value(np.bincount(way, weights * differences).astype(float)) for way in self._ways]
+        mean, variance = self.mean_and_variance(differences, weights)
+        if self.pictures is not None and variance > 0:
+            freedom = max(self._effective_clusters(weights) - 1, 1)
+            p_values.append(2 * float(stdtr(freedom, -abs(mean) / math.sqrt(variance))))
+        return max(p_values)
+
+
+def _labels(keys: Iterable[Hashable]) -> Labels:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def _student(clusters: float) -> float:

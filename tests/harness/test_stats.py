@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
 import harness
+from harness.benchmarks import loading
 from harness.benchmarks.benchmark import Item
 from harness.runs import stats
 from harness.runs.ranking import ensemble, rank_candidates
@@ -52,7 +54,7 @@ def test_false_alarms_stay_near_five_percent():
     clusters = some_clusters(chance, 300)
     ranks = [[clustered_ranks(chance, clusters, 0.6) for _ in range(2)] for _ in range(3000)]
     for values in (lambda r: 1.0 * (r == 1), lambda r: 1 / r):
-        p = np.array([p_value(design(clusters).cluster_sums(values(a) - values(b))) for a, b in ranks])
+        p = np.array([design(clusters).p_value(values(a) - values(b)) for a, b in ranks])
         family_alarms = np.mean([stats.holm(family).min() < 0.05 for family in p.reshape(-1, 5)])
         print(np.mean(p < 0.05), family_alarms)
         assert 0.03 < np.mean(p < 0.05) < 0.06 and family_alarms < 0.065
@@ -74,6 +76,52 @@ def test_against_statsmodels_and_scipy():
     assert p_value(sums) == pytest.approx(exact, abs=1e-12)
     p = chance.random(9) / 10
     assert stats.holm(p) == pytest.approx(multipletests(p, method="holm")[1])
+
+
+@pytest.fixture
+def homonyms(cache):
+    benchmark = loading.load("homonyms", "test", loading.select(None), cache, pictures=False)
+    return [subset.items for subset in benchmark.sets.values()]
+
+
+def crossed_hits(chance, items, hit_rate, systems=1):
+    """A word and a gold picture each have a difficulty that all systems share, and one for each system."""
+    words = np.unique([f"{item.phrase.language} {item.word}" for item in items], return_inverse=True)[1]
+    pictures = np.unique([item.gold for item in items], return_inverse=True)[1]
+
+    def effects(rows):
+        shares = ((words, 0.3), (pictures, 0.45), (np.arange(len(items)), 0.25))
+        return sum(share**0.5 * chance.normal(size=(rows, len(items)))[:, labels] for labels, share in shares)
+
+    while True:
+        yield 1.0 * (0.3**0.5 * effects(1) + 0.7**0.5 * effects(systems) < scipy.stats.norm.ppf(hit_rate))
+
+
+@pytest.mark.parametrize("hit_rate", [0.5, 0.85])
+def test_coverage_and_false_alarms_on_the_structure_of_homonyms(homonyms, hit_rate):
+    items, both_ways = [item for own in homonyms for item in own], Design.of(homonyms)
+    by_word = Design(both_ways.languages, both_ways.words)
+    found = []
+    for first, second in itertools.islice(crossed_hits(np.random.default_rng(0), items, hit_rate, 2), 1500):
+        score, gain = both_ways.interval(first), both_ways.gain(first - second)
+        alarms = [design.p_value(first - second) < 0.05 for design in (both_ways, by_word)]
+        found.append([score.low <= hit_rate <= score.high, gain.low <= 0 <= gain.high, *alarms, score.high - score.low])
+    score_covered, gain_covered, alarms, alarms_by_word, width = np.mean(found, axis=0)
+    print(hit_rate, score_covered, gain_covered, alarms, alarms_by_word, width)
+    assert [score_covered, gain_covered] == pytest.approx([0.95, 0.95], abs=0.02)
+    assert 0.03 < alarms < 0.06 < alarms_by_word and width < 0.09
+
+
+def test_the_two_way_variance_against_statsmodels(homonyms):
+    items, ours = [item for own in homonyms for item in own], Design.of(homonyms)
+    hits = next(crossed_hits(np.random.default_rng(0), items, 0.8))[0]
+    groups = np.column_stack([ours.words, ours.pictures])
+    fit = sm.OLS(hits, np.eye(11)[ours.languages]).fit()
+    covariance, _, _ = cov_cluster_2groups(fit, groups)
+    # statsmodels also corrects for the eleven means that it has fitted.
+    expected = covariance.mean() * (len(items) - 11) / (len(items) - 1)
+    assert ours.mean_and_variance(hits, ours.weights()) == pytest.approx((fit.params.mean(), expected))
+    assert np.bincount(ours.words).max() < 30 > np.bincount(ours.pictures).max()
 
 
 def test_the_extremes():
