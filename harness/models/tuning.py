@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from harness.common.text import phrase_mark
+
 FILE = Path(__file__).parents[1] / "data" / "tuned.txt"
 
 
@@ -10,3 +12,8 @@ FILE = Path(__file__).parents[1] / "data" / "tuned.txt"
 def seen_in_tuning() -> frozenset[str]:
     """Their marks, for a method's or a translator's `seen`."""
     return frozenset(FILE.read_text(encoding="ascii").split())
+
+
+def english_mark(phrase: str) -> str:
+    """Marks a phrase that chose a setting for English items. Those act on no other item, parallel or translated."""
+    return phrase_mark(f"for English items: {phrase}")

@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.benchmarks.benchmark import LanguageSet
+from harness.benchmarks.benchmark import Item, LanguageSet
 from harness.benchmarks.inventory import Inventory
 from harness.common.text import digest, phrase_mark
 from harness.compute.task import Work
 from harness.methods.protocol import Handle, Question
 from harness.models.translation.runner import Readings, TranslatorRunner
+from harness.models.tuning import english_mark
 from harness.runner.attempts import Attempt
 from harness.runs.status import UNSUPPORTED
-from translators import Phrase
+from translators import ENGLISH, Phrase
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +96,12 @@ class LanguageItems:
             return [False] * len(self.subset.items)
         if translated not in self._marks:
             found = translated.readings if translated else [()] * len(self.subset.items)
-            self._marks[translated] = [
-                set(map(phrase_mark, [item.phrase.text, *item.parallel, *(reading.text for reading in readings)]))
-                for item, readings in zip(self.subset.items, found, strict=True)
-            ]
+            self._marks[translated] = list(map(_marks, self.subset.items, found))
         return [any(mark in seen for mark in own) for own in self._marks[translated]]
+
+
+def _marks(item: Item, readings: Readings) -> set[str]:
+    marks = set(map(phrase_mark, [item.phrase.text, *item.parallel, *(reading.text for reading in readings)]))
+    if item.phrase.language == ENGLISH:
+        marks |= {english_mark(text) for text in (item.phrase.text, *(reading.text for reading in readings))}
+    return marks

@@ -1,6 +1,5 @@
+import runpy
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +7,13 @@ import pandas as pd
 import pytest
 
 import harness
+from harness.benchmarks import loading
 from harness.common.text import Text, phrase_mark
 from harness.compute.engine import Engine
 from harness.methods.senses.finding import Finder
 from harness.models import tuning
 from harness.runner.passes import for_each
+from harness.runner.questions import LanguageItems
 from harness.training.sense_examples import question_of
 from tests.support.colours import COLOURS, ITALIAN, Colours, scores, write_benchmark, write_lines
 from tests.support.processes import ROOT
@@ -215,15 +216,15 @@ def test_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path,
         assert "untouched items" in vwsd("report", "run", "--format", kind).stdout
 
 
-def test_the_tuned_phrases_are_half_a(reference_data, cache):
-    from harness.benchmarks import loading
+def test_the_tuned_phrases_are_those_of_the_development_items(reference_data):
+    assert runpy.run_path(ROOT / "results" / "tuned.py")["marks"](reference_data) == tuning.seen_in_tuning()
 
-    lay_out = [sys.executable, ROOT / "results" / "babel_part.py", reference_data / "babel-photos", "babel-part"]
-    subprocess.run(lay_out, check=True)
-    languages = {reference_data / name: None for name in ("gold-pool", "babel-photos", "phrases")}
-    languages[Path("babel-part")] = "ar,de,el,es,eu,hi,ja,sw,th,zh"
-    benchmarks = [loading.load(data, None, loading.select(own, half="a"), cache) for data, own in languages.items()]
-    marks = {
-        phrase_mark(p.text) for benchmark in benchmarks for subset in benchmark.sets.values() for p in subset.phrases
-    }
-    assert marks == tuning.seen_in_tuning()
+
+def test_no_test_item_outside_english_was_tuned_on(reference_data, cache):
+    def tuned(data, split):
+        sets = loading.load(data, split, loading.select(None), cache, pictures=False).sets
+        return {x: sum(LanguageItems(own, {}).seen(None, tuning.seen_in_tuning())) for x, own in sets.items()}
+
+    assert set(tuned("homonyms", "test").values()) == {0} and tuned("homonyms", "dev") == {"it": 227, "fa": 245}
+    official = tuned(reference_data / "semeval" / "test", None)
+    assert official["it"] == official["fa"] == 0 < official["en"]
