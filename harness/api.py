@@ -196,15 +196,15 @@ def translate(
     for name, by_language in translations.results.items():
         for language, result in by_language.items():
             if result.problem:
-                rows.append([name, language, None, None, None, None, (), str(result.problem), None])
+                rows.append([name, language, None, None, None, None, (), str(result.problem), None, None])
                 continue
             for source, readings in zip(translations.phrases[language], result.readings, strict=True):
                 rows += [
-                    [name, language, source.text, r.text, r.language, r.weight, r.flags, str(OK), r.sense]
+                    [name, language, source.text, r.text, r.language, r.weight, r.flags, str(OK), r.sense, r.definition]
                     for r in readings
                 ]
     columns = ["translator", "language", "phrase", "reading", "reading_language", "weight", "flags", "status", "sense"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=[*columns, "definition"])
 
 
 def train(recipe: str, data: Any, out: Location, **settings: Any) -> pd.DataFrame:

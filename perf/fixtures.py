@@ -113,7 +113,7 @@ def one_phrase(folder: str, photos: str, count: str) -> None:
 
 def captions(folder: str, count: str) -> None:
     """An imagefolder of captions of 3 to 20 of WordNet's names. They share 100 pictures."""
-    from translators.wordnet import index
+    from lexicon import index
 
     home, chance = Path(folder), random.Random(0)
     home.mkdir()

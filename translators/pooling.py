@@ -8,9 +8,9 @@ from translators.protocol import Reading
 
 def merge(readings: Iterable[Reading]) -> tuple[Reading, ...]:
     """Join duplicates and scale the weights to sum to 1."""
-    merged: dict[tuple[str, str, str | None], Reading] = {}
+    merged: dict[tuple[str | None, ...], Reading] = {}
     for reading in readings:
-        key = (reading.text, reading.language, reading.sense)
+        key = (reading.text, reading.language, reading.sense, reading.definition)
         if earlier := merged.get(key):
             origins = dict.fromkeys([*earlier.origin.split("+"), *reading.origin.split("+")])
             reading = replace(
@@ -30,9 +30,5 @@ def pool(parts: Sequence[Sequence[Reading]], shares: Sequence[float]) -> tuple[R
     return merge(_scaled(reading, share, 1) for part, share in zip(parts, shares, strict=True) for reading in part)
 
 
-def _scaled(r: Reading, times: float, over: float) -> Reading:
-    return (
-        r
-        if times == over
-        else Reading(r.text, r.language, r.weight * times / over, r.target, r.origin, r.flags, r.sense)
-    )
+def _scaled(reading: Reading, times: float, over: float) -> Reading:
+    return reading if times == over else replace(reading, weight=reading.weight * times / over)

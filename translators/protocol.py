@@ -20,6 +20,8 @@ class Reading:
     flags: tuple[str, ...] = ()
     sense: str | None = None
     """The WordNet 3.0 synset that it stands for, such as 07905618-n."""
+    definition: str | None = None
+    """What it means, in its own language. `gloss` shows that to the encoder too."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from lexicon.spelling import Spellings
 from translators.protocol import ENGLISH, Phrase, Reading
-from translators.spelling import Spellings
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from harness.runner.cell_run import CellRun
 from harness.runs.calibration import Calibration, probabilities
 from harness.runs.results import Outcome
 from translators import Reading
-from translators.wordnet import english, index
 
 _SHARE_OF_THE_SPREAD = 0.3
 
@@ -72,8 +71,8 @@ def _leaned_on(leanings: Sequence[Leaning], winner: int) -> tuple[Reading | None
     readings = [one.reading for one in ranked if one.reading]
     if weighed := next((one for one in ranked if one.definition), None):
         # A reading of another sense would contradict it.
-        fitting = (one for one in readings if one.sense in (None, weighed.sense))
+        fitting = (reading for reading in readings if reading == weighed.reading or not reading.definition)
         return next(fitting, None), weighed.sense, weighed.definition
     reading = next(iter(readings), None)
-    sense = next((one.sense for one in readings if one.sense), None)
-    return reading, sense, english.definition(sense).text if sense and index.has_synset(sense) else None
+    defined = next((reading for reading in readings if reading.sense or reading.definition), None)
+    return (reading, defined.sense, defined.definition) if defined else (reading, None, None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from harness.common.console import new_table, open_console, plain
-from translators.wordnet.index import LANGUAGES
+from lexicon.index import LANGUAGES
 
 
 def list_models() -> None:

@@ -46,7 +46,7 @@ def rank(
             console.print(plain(str(outcome.status), "yellow"), end="\n\n")
             continue
         fetched = (plain(one.text, "dim") for own in outcome.evidence for one in own if one.picture)
-        console.print(*map(_readings, outcome.readings), *fetched, "", sep="\n")
+        console.print(*(_readings(own, definitions=False) for own in outcome.readings), *fetched, "", sep="\n")
         table = new_table("#", "score", "probability")
         table.add_column("picture", overflow="fold")
         for place, one in enumerate(ranking.pictures, 1):
@@ -54,7 +54,7 @@ def rank(
             table.add_row(str(place), *figures, plain(one.name), style="bold" if place == 1 else "")
         remarks = [f"{reply.model}: {reply.text}" for own in outcome.replies for reply in own]
         console.print(table, *map(plain, _explanation(ranking)), *(plain(one, "dim") for one in remarks), sep="\n")
-        console.print(*(plain(note, "dim") for note in outcome.notes), sep="\n")
+        console.print(*(plain(str(note), "dim") for note in (*outcome.counts, *outcome.notes)), sep="\n")
     if not succeeded(outcome.status for outcome, _ in ranked):
         raise typer.Exit(1)
 
@@ -127,7 +127,7 @@ def translate(
                 table.add_row(plain(source.text), *map(_readings, readings))
             console.print(table, "")
         for name, result in results.items():
-            for remark in [result.problem] if result.problem else result.notes:
+            for remark in [result.problem] if result.problem else result.counts:
                 console.print(plain(f"{name} ({language}): {remark}", "yellow" if result.problem else "dim"))
     for folder in folders:
         say(f"Wrote {folder}; use it as -t file:{folder}")
@@ -135,13 +135,14 @@ def translate(
         raise typer.Exit(1)
 
 
-def _readings(readings: Sequence["Reading"]) -> Text:
+def _readings(readings: Sequence["Reading"], definitions: bool = True) -> Text:
     return Text("\n").join(
         Text.assemble(
             (f"{reading.weight:.2f} " if len(readings) > 1 else "", "dim"),
             plain(reading.text),
             plain(f" {reading.sense}" if reading.sense else "", "dim"),
             ("".join(f" [{flag}]" for flag in reading.flags), "yellow"),
+            plain(f"\n     {reading.definition}" if reading.definition and definitions else "", "dim"),
         )
         for reading in readings
     )

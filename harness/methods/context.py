@@ -55,7 +55,8 @@ class Leaning:
 class Remarks:
     """What a method said, and what it used, while it scored one question."""
 
-    counts: dict[str, bool] = field(default_factory=dict)
+    counts: dict[tuple[str, bool], bool] = field(default_factory=dict)
+    """By what is counted, and whether that is usual."""
     notes: list[str] = field(default_factory=list)
     first_choice_only: bool = False
     tied: bool = False
@@ -166,6 +167,11 @@ class Context:
             queries = step.refine(self._question, self, queries)
         return queries
 
+    def pooled(self, queries: list[Query]) -> Vectors | None:
+        """Returns the pictures' scores from the first step that pools these readings, if any does."""
+        each = (step.pool_readings(self._question, self, queries) for step in self._steps.all)
+        return next((scores for scores in each if scores is not None), None)
+
     def results(self, work: Work) -> list[Any]:
         """One for each input, through the store."""
         self.used.append(work)
@@ -201,9 +207,9 @@ class Context:
             self.remarks.add(remarks)
         return cast(Value, value)
 
-    def count(self, what: str, applies: bool) -> None:
-        """Gives the line 'WHAT 7 of 12 items' under the table."""
-        self.remarks.counts[what] = applies
+    def count(self, what: str, applies: bool, *, usual: bool = False) -> None:
+        """Gives the line 'WHAT 7 of 12 items'. The first table shows a `usual` one only if most items lack it."""
+        self.remarks.counts[what, usual] = applies
 
     def first_choice_only(self) -> None:
         """Says that the order below the best picture means nothing, so the row gets no MRR."""

@@ -16,8 +16,8 @@ from harness.compute.model_files import Model
 from harness.compute.store.digests import Digests
 from harness.compute.task import Task, versions
 from harness.methods.context import Content, Context
+from harness.methods.definitions import Finder
 from harness.methods.protocol import Question, Scorer, Setup, Work, leading
-from harness.methods.senses.finding import Finder
 from harness.models.checkpoint import TOWERS_FOLDER, Checkpoint
 from harness.pictures.picture import DECODING_VERSION
 
@@ -71,10 +71,13 @@ class _Rank(Task[_Asked]):
 
 
 def phrase_and_glosses(finder: Finder, question: Question, context: Context) -> tuple[str, tuple[str, ...]]:
-    """The heaviest English reading, and the definitions of the target word in its own language."""
-    (senses,) = finder.senses(question._replace(readings=(question.source.unchanged(),)), context)
-    own = [one for one in senses if one.is_of(question.target or question.phrase)] or senses
-    return leading(question.readings, 1)[0].text, tuple(dict.fromkeys(one.sense.definition for one in own))
+    """Returns the heaviest English reading, and the target word's definitions: the translator's, or else WordNet's."""
+    definitions = [reading.definition for reading in question.readings if reading.definition]
+    if not definitions:
+        (senses,) = finder.senses(question._replace(readings=(question.source.unchanged(),)), context)
+        own = [candidate for candidate in senses if candidate.is_of(question.target or question.phrase)] or senses
+        definitions = [candidate.sense.definition for candidate in own]
+    return leading(question.readings, 1)[0].text, tuple(dict.fromkeys(definitions))
 
 
 class Fcll(Scorer):

@@ -1,6 +1,6 @@
-"""A reading's dictionary senses, weighed by the rest of the phrase."""
+"""Definitions beside the readings, and each picture leaning on the sense that it shows best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -8,36 +8,34 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from harness.benchmarks.readers.glossary import read_glossary
 from harness.common.errors import BadInput
 from harness.common.text import Text, digest
 from harness.common.vectors import Vectors, softmax
-from harness.compute.model_files import Model
+from harness.methods.choosers import chooser_for
 from harness.methods.context import Context, Leaning
+from harness.methods.definitions import Candidate, Finder
 from harness.methods.options import Share, Temperature
-from harness.methods.plain import ENCODER_TEMPERATURE, soft_maximum, support
-from harness.methods.protocol import Needs, Query, Question, Setup, Step, Work
-from harness.methods.senses.choosing import chooser_for
-from harness.methods.senses.finding import Candidate, Finder, is_from_dictionary
-from harness.methods.senses.glossary import read_glossary
-from harness.methods.senses.sentences import EmbedSentences
+from harness.methods.plain import ENCODER_TEMPERATURE, LEAST_WEIGHT, soft_maximum, support
+from harness.methods.protocol import Needs, Query, Question, Setup, Step
 from harness.models.tuning import seen_in_tuning
-from translators import ENGLISH
+from translators import ENGLISH, Reading
 
-_CLUE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_MOST_SENSES = 8
-Found = tuple[Candidate, ...]
+_FORMULA_VERSION = 2
+
+Found = Mapping[Reading, Sequence[Candidate]]
 
 
-class _Senses(NamedTuple):
-    """One reading's, a row each."""
+class _Matched(NamedTuple):
+    """One text against the question's pictures."""
 
-    vectors: Vectors
+    vector: Vectors
     scores: Vectors
 
 
 @dataclass
 class Gloss(Step):
-    """Adds the dictionary senses of the phrase's words. FILE is a glossary of your own, or a ZIM file."""
+    """Adds the readings' definitions, and WordNet's for English. FILE is a glossary of your own, or a ZIM file."""
 
     file: Path | None = None
     _: KW_ONLY
@@ -45,11 +43,10 @@ class Gloss(Step):
     temperature: Annotated[Temperature, "of an English sense's nearness to the phrase, in its weight"] = 0.1
     bonus: Annotated[float, Field(ge=0, le=100), "in the log weight of an English sense that the context fits"] = 5.0
     lean: Annotated[Temperature, "the temperature of the soft maximum over English senses"] = 0.04
-    translated: Annotated[Share, "of that share, in a translated reading's"] = 0.5
-    native: Annotated[Share, "of a native phrase that is sure of one picture; the dictionary has the rest"] = 0.65
-    translated_lean: Annotated[Temperature, "the temperature of the soft maximum over the dictionary's senses"] = 0.01
-    clues: Annotated[str, "the sentence encoder that compares its senses with the other words, or none"] = _CLUE_MODEL
-    clue_temperature: Annotated[Temperature, "of that comparison, in a sense's weight"] = 0.05
+    translated: Annotated[Share, "of that share, for the definition that a translator gives"] = 0.8
+    translated_lean: Annotated[Temperature, "the temperature of the soft maximum over translated readings"] = 0.01
+    native: Annotated[Share, "of a native phrase that is sure of one picture; the translations have the rest"] = 1.0
+    deference: Annotated[Share, "of that say, given up where all the translations' weight is on one reading"] = 0.6
     contrast: Annotated[Share, "how far a native phrase leans away from its target word alone"] = 0.3
     chooser: Annotated[str | None, "keeps one sense: `overlap`, or a sentence encoder's hub id or folder"] = None
 
@@ -62,144 +59,139 @@ class Gloss(Step):
             raise BadInput(f"{self._zim} does not exist")
         self._glossary = read_glossary(self.file) if self.file and not self._zim else {}
         self._chooser = chooser_for(self.chooser)
-        self._clue_model = None if self.clues == "none" else Model.parse(self.clues)
-        self.models = [*self._chooser.models, *filter(None, [self._clue_model])]
+        self.models = self._chooser.models
 
     def start(self, setup: Setup) -> None:
         self._finder = Finder.create(self._glossary, self._zim)
-        self._sentences = EmbedSentences.of(self._clue_model, setup) if self._clue_model else None
-        clue_model = self._clue_model and setup.snapshot(self._clue_model).signature
-        self.fingerprint = digest([self._finder.fingerprint, self._chooser.start(setup), clue_model], 12)
+        self.fingerprint = digest([_FORMULA_VERSION, self._finder.fingerprint, self._chooser.start(setup)], 12)
 
     def needs(self, question: Question, context: Context) -> Needs:
-        for senses in dict.fromkeys(self._candidates(question, context)):
-            if _are_translations(senses):
-                yield from _named_texts(list(self._weighed(question, context, senses)))
-                yield from (
-                    _target_alone(question) if any(one.language != ENGLISH for one in question.readings) else ()
-                )
-            else:
-                yield from (one.sense.gloss for one in senses)
+        yield from _glosses(self._senses(question, context))
+        yield from _target_alone(question)
 
     def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
-        found = context.remember(("gloss", self.fingerprint), lambda: self._counted(question, context))
-        by_reading, refined = dict(zip(question.readings, found, strict=True)), []
-        translations = next(filter(_are_translations, found), None) if self.share else None
-        mixed = self._through_the_dictionary(question, context, queries, translations) if translations else None
-        if not (self.share and any(found)):
-            context.idle(self)
-        for query in queries:
-            senses = by_reading.get(query.reading) if self.share else None
-            if mixed is not None and senses == translations:
-                query = query._replace(scores=mixed)
-            elif senses:
-                query = query._replace(scores=self._with_definitions(question, context, query, senses))
-            refined.append(query)
-        return refined
+        found, matched = self._prepared(question, context)
+        if not self.share:
+            return queries
+        return [
+            query._replace(scores=self._with_definitions(query, found[query.reading], matched, context))
+            if found.get(query.reading)
+            else query
+            for query in queries
+        ]
 
-    def _with_definitions(self, question: Question, context: Context, query: Query, senses: Found) -> Vectors:
-        """For an English reading, or one whose word the user's glossary has."""
-        vectors, scores = context.remember(senses, lambda: _matched([one.sense.gloss for one in senses], context))
-        logits = vectors @ query.vector / self.temperature + self.bonus * np.array([one.fits_context for one in senses])
-        weights = softmax(logits)
-        _show_likeliest(senses, weights, scores, context)
-        # A translator has chosen its words for one sense, so their definitions have less to add.
-        is_translation = query.reading.language != question.language and not senses[0].from_user
-        share = self.share * self.translated if is_translation else self.share
+    def pool_readings(self, question: Question, context: Context, queries: list[Query]) -> Vectors | None:
+        """Each picture leans on the translation that it shows best, and the native phrase keeps a say."""
+        found, matched = self._prepared(question, context)
+        natives = [query for query in queries if _is_native(query.reading, question)]
+        translations = [query for query in queries if not _is_native(query.reading, question)]
+        # The user's definitions of the target word are about the very sense that the contrast would take off.
+        has_own_senses = any(sense.from_user for query in natives for sense in found.get(query.reading, ()))
+        target = [] if has_own_senses else _target_alone(question)
+        has_choice = len(translations) > 1 or (natives and (translations or target))
+        if not (self.share and (has_choice or any(found.values()))):
+            context.idle(self)
+        if not (self.share and has_choice):
+            return None
+        _show_likeliest([(query, found.get(query.reading, ())) for query in translations], context)
+        if not natives:
+            return self._best_translation(translations)
+
+        native = np.average([query.scores for query in natives], axis=0, weights=[query.weight for query in natives])
+        if target:
+            # The word alone stands for its commonest sense, and a phrase is more often about another.
+            native += self.contrast * (native - matched[target[0]].scores)
+        if not translations:
+            return np.asarray(native)
+        # The surer the phrase is of one picture, and the less sure the translator of one reading, the more say it has.
+        weights = np.array([query.weight for query in translations])
+        agreement = np.square(weights / weights.sum()).sum()
+        say = self.native * softmax(native / ENCODER_TEMPERATURE).max() * (1 - self.deference * agreement)
+        # The pool's weights scale the odds of that say.
+        for_native = say * sum(query.weight for query in natives)
+        for_translations = (1 - say) * weights.sum()
+        scores = [native, self._best_translation(translations)]
+        return np.asarray(np.average(scores, axis=0, weights=[for_native, for_translations]))
+
+    def _best_translation(self, translations: Sequence[Query]) -> Vectors:
+        weights = np.array([query.weight for query in translations])
+        scores = np.array([query.scores for query in translations])
+        return soft_maximum(scores, weights / weights.sum(), self.translated_lean)
+
+    def _with_definitions(
+        self, query: Query, senses: Sequence[Candidate], matched: Mapping[Text, _Matched], context: Context
+    ) -> Vectors:
+        share = self.share * self.translated if senses[0].reading else self.share
+        if len(senses) == 1 and senses[0].reading == query.reading:
+            return query.scores + share * (matched[senses[0].text].scores - query.scores)
+        vectors, scores = (np.array(side) for side in zip(*(matched[sense.text] for sense in senses), strict=True))
+        fits_context = np.array([sense.fits_context for sense in senses])
+        weights = softmax(vectors @ query.vector / self.temperature + self.bonus * fits_context)
+        _show(senses, weights, scores, context)
         return query.scores + share * (soft_maximum(scores, weights, self.lean) - query.scores)
 
-    def _through_the_dictionary(
-        self, question: Question, context: Context, queries: list[Query], senses: Found
-    ) -> Vectors:
-        """The native phrase and the dictionary's senses as one score. The surer the phrase, the more say it has."""
-        key = ("gloss", self.fingerprint, self.clue_temperature, self.translated_lean, senses)
-        of_senses = context.remember(key, lambda: self._best_sense(question, context, senses))
-        natives = [query for query in queries if query.reading.language == question.language != ENGLISH]
-        if not natives:
-            return of_senses
-        native = np.average([query.scores for query in natives], axis=0, weights=[query.weight for query in natives])
-        if target := _target_alone(question):
-            # The word alone stands for its commonest sense, and a phrase is more often about another.
-            native += self.contrast * (native - _matched(target, context).scores[0])
-        share = self.native * softmax(native / ENCODER_TEMPERATURE).max()
-        if pooled := sum(query.weight for query in queries if is_from_dictionary(query.reading)):
-            # A pool in equal shares changes nothing.
-            own = sum(query.weight for query in natives)
-            share = min(1, share * 2 * own / (own + pooled))
-        return np.asarray(of_senses + share * (native - of_senses))
+    def _senses(self, question: Question, context: Context) -> Found:
+        weighty = tuple(reading for reading in question.readings if reading.weight >= LEAST_WEIGHT)
+        question = question._replace(readings=weighty)
+        # A translator has chosen its words for one sense, so WordNet's other senses of them would only mislead.
+        found = self._finder.senses(question, context, in_wordnet=question.language == ENGLISH)
+        return dict(zip(weighty, self._chooser.choose(question, context, found), strict=True))
 
-    def _best_sense(self, question: Question, context: Context, senses: Found) -> Vectors:
-        weighed = self._weighed(question, context, senses)
-        weights = softmax(np.array(list(weighed.values())))
-        # The name and the definition of a sense err in different ways, so each has half a say.
-        scores = _matched(_named_texts(list(weighed)), context).scores.reshape(len(weighed), 2, -1).mean(axis=1)
-        _show_likeliest(list(weighed), weights, scores, context)
-        return soft_maximum(scores, weights, self.translated_lean)
+    def _prepared(self, question: Question, context: Context) -> tuple[Found, Mapping[Text, _Matched]]:
+        """Returns the senses and their texts' scores, which the rows of a sweep share."""
 
-    def _weighed(self, question: Question, context: Context, senses: Found) -> dict[Candidate, float]:
-        """The likeliest senses with their log weights: the dictionary's, and how near any other word is to each."""
-        logits = np.log([one.named.weight for one in senses if one.named])
-        clues = self._finder.entry(question, context).clues or _context_words(senses)
-        if self._sentences and clues and len(senses) > 1:
-            texts = [*clues, *(one.sense.gloss.text for one in senses)]
-            vectors = np.array(context.results(Work(self._sentences, texts)))
-            logits += (vectors[len(clues) :] @ vectors[: len(clues)].T).max(axis=1) / self.clue_temperature
-        return {senses[n]: float(logits[n]) for n in np.argsort(-logits, kind="stable")[:_MOST_SENSES]}
+        def compute() -> tuple[Found, Mapping[Text, _Matched]]:
+            found = self._senses(question, context)
+            if question.language == ENGLISH:
+                context.count("gloss found senses for", any(found.values()), usual=True)
+            if self.file:
+                from_user = any(sense.from_user for senses in found.values() for sense in senses)
+                context.count(f"gloss's {self.file.name} has senses for", from_user)
+            return found, _matched([*_glosses(found), *_target_alone(question)], context)
 
-    def _candidates(self, question: Question, context: Context) -> list[Found]:
-        return self._chooser.choose(question, context, self._finder.senses(question, context))
-
-    def _counted(self, question: Question, context: Context) -> list[Found]:
-        found = self._candidates(question, context)
-        context.count("gloss found senses for", any(found))
-        if self.file:
-            context.count(f"gloss's {self.file.name} has senses for", any(c.from_user for own in found for c in own))
-        return found
+        return context.remember(("gloss", self.fingerprint), compute)
 
 
-def _are_translations(senses: Found) -> bool:
-    return bool(senses) and senses[0].named is not None
+def _is_native(reading: Reading, question: Question) -> bool:
+    return reading.language == question.language and not reading.definition
+
+
+def _glosses(found: Found) -> list[Text]:
+    return [sense.text for senses in found.values() for sense in senses]
 
 
 def _target_alone(question: Question) -> list[Text]:
-    """Empty where the phrase has no other words."""
-    return [Text(question.target, question.language)] if question.target and question.target != question.phrase else []
+    """Returns nothing for English, where no reading is native, and where the phrase has no other words."""
+    has_native = question.language != ENGLISH and any(_is_native(reading, question) for reading in question.readings)
+    if has_native and question.target and question.target != question.phrase:
+        return [Text(question.target, question.language)]
+    return []
 
 
-def _named_texts(senses: Sequence[Candidate]) -> list[Text]:
-    """Two for each sense: its reading, and that with its definition."""
-    texts = []
-    for one in senses:
-        assert one.named is not None
-        texts += [
-            Text(text, one.named.language) for text in (one.named.text, f"{one.named.text}: {one.sense.definition}")
-        ]
-    return texts
+def _matched(texts: Iterable[Text], context: Context) -> dict[Text, _Matched]:
+    distinct = list(dict.fromkeys(texts))
+    found: dict[Text, _Matched] = {}
+    for language in dict.fromkeys(text.language for text in distinct):
+        own = [text for text in distinct if text.language == language]
+        match = context.match(context.texts(own), language)
+        found |= dict(zip(own, map(_Matched, match.vectors, match.scores), strict=True))
+    return found
 
 
-def _context_words(senses: Found) -> list[str]:
-    """From the readings, for a dictionary of the user's own."""
-    named = [one.named for one in senses if one.named and one.named.target]
-    return sorted({word for one in named for word in one.text.replace(one.target or "", " ", 1).split()})
+def _show_likeliest(translations: Sequence[tuple[Query, Sequence[Candidate]]], context: Context) -> None:
+    defined = [(query, senses[0]) for query, senses in translations if senses and senses[0].reading == query.reading]
+    if defined:
+        weights, scores = (np.array([getattr(query, side) for query, _ in defined]) for side in ("weight", "scores"))
+        _show([sense for _, sense in defined], weights, scores, context)
 
 
-def _show_likeliest(senses: Sequence[Candidate], weights: Vectors, scores: Vectors, context: Context) -> None:
+def _show(senses: Sequence[Candidate], weights: Vectors, scores: Vectors, context: Context) -> None:
+    """Tells the item browser the likeliest sense, and `rank` how far each picture leans on each."""
     likeliest = senses[int((weights * np.exp(scores.max(axis=1) / 0.02)).argmax())]
-    context.show(f"sense: {likeliest.sense.gloss.text}")
+    context.show(f"sense: {likeliest.sense.gloss}")
     context.explain(
         lambda: (
-            Leaning(
-                support(weight, own), None, one.named.sense if one.named else one.sense.synset, one.sense.gloss.text
-            )
-            for one, weight, own in zip(senses, weights, scores, strict=True)
+            Leaning(support(weight, row), candidate.reading, candidate.sense.synset, candidate.sense.gloss)
+            for candidate, weight, row in zip(senses, weights, scores, strict=True)
         )
     )
-
-
-def _matched(texts: Sequence[Text], context: Context) -> _Senses:
-    vectors = context.texts(texts)
-    scores = np.empty((len(texts), len(context.pictures())))
-    for language in {text.language for text in texts}:
-        rows = [row for row, text in enumerate(texts) if text.language == language]
-        _, vectors[rows], scores[rows] = context.match(vectors[rows], language)
-    return _Senses(vectors, scores)

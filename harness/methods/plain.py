@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from harness.common.errors import BadInput
 from harness.common.vectors import Vectors
 from harness.methods.context import Context, Leaning
 from harness.methods.options import Temperature
@@ -14,8 +15,12 @@ from harness.methods.protocol import Needs, Query, Question, Scorer
 from harness.models.tuning import seen_in_tuning
 from translators import Reading
 
+_Pool = Literal["mean", "max", "lse"]
+
 ENCODER_TEMPERATURE = 0.01
 """CLIP and SigLIP learn to turn cosines into probabilities at about this."""
+LEAST_WEIGHT = 1e-3
+"""A lighter reading has no say in a maximum, where its weight would otherwise count for little or nothing."""
 
 
 def support(weight: float, scores: Vectors) -> Vectors:
@@ -33,10 +38,14 @@ def soft_maximum(scores: Vectors, weights: Vectors, temperature: float) -> Vecto
 class Plain(Scorer):
     """The readings' cosines, pooled."""
 
-    pool: Annotated[Literal["mean", "max", "lse"], "mean, max or lse (a soft maximum); any method takes it"] = "mean"
+    pool: Annotated[_Pool | None, "mean, max or lse (a soft maximum), on any method; by default gloss's, or mean"] = (
+        None
+    )
     temperature: Annotated[Temperature, "of lse"] = 0.04
 
     def __post_init__(self) -> None:
+        if self.pool != "lse" and self.temperature != Plain.temperature:
+            raise BadInput("plain's temperature= is that of pool=lse; add it")
         if self.pool == "lse":
             self.seen = seen_in_tuning()
 
@@ -48,14 +57,20 @@ class Plain(Scorer):
         unrefined = context.remember("plain", lambda: queries_of(readings, context.texts(readings), context))
         context.explain(lambda: (Leaning(support(q.weight, q.scores), q.reading) for q in unrefined))
         queries = context.refined(unrefined)
-        scores, weights = np.array([q.scores for q in queries]), np.array([q.weight for q in queries])
-        if len(scores) == 1:
-            if self.seen:
-                context.idle(self)
-            return np.asarray(scores[0])
+        least = min(LEAST_WEIGHT, max(query.weight for query in queries))
+        weighty = [query for query in queries if query.weight >= least]
+        if self.pool is None and (pooled := context.pooled(weighty)) is not None:
+            return pooled
+        if len(queries) == 1 and self.seen:
+            context.idle(self)
+        if len(queries) == 1:
+            return queries[0].scores
+        if self.pool in (None, "mean"):
+            return np.asarray(np.dot([query.weight for query in queries], [query.scores for query in queries]))
+        scores, weights = np.array([query.scores for query in weighty]), np.array([query.weight for query in weighty])
         if self.pool == "max":
             return np.asarray(scores.max(axis=0))
-        return weights @ scores if self.pool == "mean" else soft_maximum(scores, weights, self.temperature)
+        return soft_maximum(scores, weights / weights.sum(), self.temperature)
 
 
 def queries_of(readings: Sequence[Reading], vectors: Vectors, context: Context) -> list[Query]:

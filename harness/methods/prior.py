@@ -15,8 +15,8 @@ from harness.methods.options import Share, Temperature
 from harness.methods.plain import soft_maximum
 from harness.methods.protocol import Match, Query, Question, Step
 from harness.models.tuning import seen_in_tuning
+from lexicon import index
 from translators import ENGLISH
-from translators.wordnet import index
 
 _BUILT_IN = Path(__file__).parents[1] / "data" / "bank.tsv"
 

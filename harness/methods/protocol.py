@@ -126,6 +126,10 @@ class Step(Method):
         """Changes the readings' scores before they are pooled."""
         return queries
 
+    def pool_readings(self, question: Question, context: "Context", queries: list[Query]) -> Vectors | None:
+        """Turns the refined readings into one score for each picture. None leaves that to their weighted mean."""
+        return None
+
     def correct(self, question: Question, context: "Context", match: Match) -> Match:
         """Applies to all that goes through `context.match`, for any step."""
         return match

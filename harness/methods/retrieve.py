@@ -10,19 +10,18 @@ from typing import Annotated, Literal, NamedTuple
 from harness.common.errors import BadInput
 from harness.common.text import digest
 from harness.methods.context import Context
+from harness.methods.definitions import Candidate, Finder
 from harness.methods.options import Count, Share
 from harness.methods.picture_queries import PictureQuery, PictureQueryStep
 from harness.methods.protocol import Question, Setup, Work
-from harness.methods.senses.finding import Candidate, Finder
-from harness.methods.senses.sense import content_words
 from harness.models.tuning import seen_in_tuning
 from harness.pictures.copies import Sketches, copy_pairs
 from harness.pictures.picture import Picture
 from harness.retrieval.collection import CaptionedKey
 from harness.retrieval.index import terms
 from harness.retrieval.search import CaptionSource, SearchRequest
+from lexicon.words import content_words, words_of
 from translators import ENGLISH, Reading
-from translators.words import words_of
 
 # Some of the best hits will be about something else.
 _SPARE = 4
@@ -86,7 +85,10 @@ class Retrieve(PictureQueryStep):
             found = self._finder.senses(question, context)
             if question.target in (None, question.phrase):
                 # Of a long name that is no entry, the dictionary has only the head, and any dog is no Pyrenean dog.
-                found = [tuple(c for c in own if not c.named or c.named.text == c.named.target) for own in found]
+                found = [
+                    tuple(c for c in own if not c.reading or c.reading.target in (None, c.reading.text))
+                    for own in found
+                ]
             wanted += _of_senses(question.readings, found)
         return wanted
 
@@ -121,14 +123,13 @@ def _of_senses(readings: Sequence[Reading], found: Sequence[Sequence[Candidate]]
     """Each sense that the reading can be taken to mean."""
     weights: dict[Candidate, float] = {}
     for reading, senses in zip(readings, found, strict=True):
-        own = [one for one in senses if one.is_of(reading.target or reading.text)]
-        shares = {
-            one: one.named.weight if one.named else 1.0 for one in own if one.named or one.fits_context or len(own) == 1
-        }
-        for one, share in shares.items():
-            weights[one] = weights.get(one, 0) + reading.weight * share / sum(shares.values())
-    for one, weight in weights.items():
-        yield _Wanted(weight, one.sense.names.split(", "), one.named.text if one.named else one.sense.near_names)
+        own = [candidate for candidate in senses if candidate.is_of(reading.target or reading.text)]
+        meant = [candidate for candidate in own if candidate.fits_context or len(own) == 1]
+        for candidate in meant:
+            weights[candidate] = weights.get(candidate, 0) + reading.weight / len(meant)
+    for candidate, weight in weights.items():
+        helpful = candidate.reading.text if candidate.reading else candidate.sense.near_names
+        yield _Wanted(weight, candidate.sense.names, helpful)
 
 
 def _with_a_neighbour(name: str, caption: str) -> Iterator[str]:

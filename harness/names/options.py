@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ConfigDict, PydanticSchemaGenerationError, TypeAdapter, ValidationError
 
@@ -14,6 +14,7 @@ from harness.common.errors import BadInput, unknown
 from harness.names.grammar import Part
 
 Factory = Callable[..., Any]
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,12 @@ def _parameters(factory: Factory) -> list[inspect.Parameter]:
 def options_of(factory: Factory) -> dict[str, Option]:
     """By name."""
     return {p.name: Option(p) for p in _parameters(factory) if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+def options_for(record: Callable[..., Record], part: Part) -> Record:
+    """Returns the part's location and options as a validated record."""
+    arguments, keywords = arguments_for(record, part)
+    return record(*arguments, **keywords)
 
 
 def arguments_for(factory: Factory, part: Part) -> tuple[list[Any], dict[str, Any]]:

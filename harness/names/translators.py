@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.benchmarks.readers.translations import read_translations
-from harness.benchmarks.readers.wordnets import Wordnets
 from harness.common.errors import BadInput
 from harness.common.text import digest, language_code
 from harness.compute.engine import Engine
@@ -15,11 +14,11 @@ from harness.compute.servers import CONCURRENCY, MOST_CONCURRENCY, Server
 from harness.models.chat.choosing import chat_model
 from harness.models.chat.prompts import prompt_named
 from harness.models.translation.chat import ChatSettings, ChatTranslator
-from harness.models.translation.dictionary import WordnetTranslator
+from harness.models.translation.dictionary import WordnetOptions, WordnetTranslator
 from harness.models.translation.runner import ObjectTranslator, PooledTranslator, TranslatorRunner
 from harness.models.translation.seq2seq import Seq2SeqSettings, Seq2SeqTranslator
 from harness.names.grammar import Aliases, Part
-from harness.names.options import arguments_for
+from harness.names.options import options_for
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
 from translators import llm
@@ -27,8 +26,6 @@ from translators.catalogue import CATALOGUE, CHAT_FAMILIES, FAMILIES, Translator
 from translators.native import Native
 from translators.routes import Route
 from translators.table import TranslationTable
-from translators.wordnet.index import Words
-from translators.wordnet.senses import SenseFactors
 
 _PIVOTS = "de/es/fr"
 _BEAM = 5
@@ -68,11 +65,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         return PooledTranslator(shares) if len(shares) > 1 else parts[0][0]
 
     def _wordnet(self, part: Part) -> TranslatorRunner:
-        factors = SenseFactors(**arguments_for(SenseFactors, Part(part.name, None, part.options))[1])
-        if not all(1e-3 <= value <= 1e3 for value in vars(factors).values()):
-            raise BadInput(f"the options of '{part}' are factors from 0.001 to 1000")
-        own: Mapping[str, Words] = Wordnets(Path(part.location).expanduser()) if part.location else {}
-        return WordnetTranslator(str(part), factors, own, self._engine)
+        return WordnetTranslator(str(part), options_for(WordnetOptions, part), self._engine)
 
     def _reference(self, part: Part) -> TranslatorRunner:
         part.allow(location=False)

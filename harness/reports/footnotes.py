@@ -1,31 +1,20 @@
 """The lines under a table: what did not run, what was flagged, what was tuned."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
 
 from harness.common.errors import counted
 from harness.runs.leaderboard import AVERAGE, MANY_LANGUAGES, Leaderboard, Line
-from harness.runs.results import NO_VALUE, Cell, Outcome
+from harness.runs.results import NO_VALUE, Cell, Count, Outcome
 from harness.runs.status import NO_GOLD, OK, Kind, Status
 from translators.flags import NOT_IN_DICTIONARY
 
-_COUNT = re.compile(r"(.*) (\d+) of (\d+) items")
-_DICTIONARY_COVERAGE = ("wordnet knows the target word of", "gloss found senses for")
 _NO_DOWNLOAD = "could not download"
-
-
-def _is_weighty(note: str) -> bool:
-    """The dictionary usually knows most words, and a translation model usually has a few flags."""
-    if not (match := _COUNT.fullmatch(note)):
-        return True
-    what, share = match[1], int(match[2]) / int(match[3])
-    if what in _DICTIONARY_COVERAGE:
-        return share < 0.5
-    return share >= 0.1 if what.startswith("flagged ") else True
+# A translation model usually has a few flags.
+_USUAL_SHARE_OF_FLAGS = 0.1
 
 
 def daggered(text: str, touched: object) -> str:
@@ -142,23 +131,23 @@ class Footnotes:
     @property
     def notes(self) -> list[str]:
         """What the translators and methods remarked."""
-        return self._merged(lambda note: True)
+        return self._merged(with_routine=True)
 
     @property
     def weighty_notes(self) -> list[str]:
         """Without those that only say that all went as usual."""
-        return self._merged(_is_weighty)
+        return self._merged(with_routine=False)
 
-    def _merged(self, is_wanted: Callable[[str], bool]) -> list[str]:
+    def _merged(self, with_routine: bool) -> list[str]:
         """A note stands once for all its rows, and counts of one kind stand in one line."""
         others: dict[str, dict[Cell, list[str]]] = defaultdict(lambda: defaultdict(list))
         counts: dict[tuple[str, Cell], dict[str, tuple[int, int]]] = defaultdict(dict)
         for outcome in self.board.shown:
-            for note in filter(is_wanted, (*self._flags(outcome), *outcome.notes)):
-                if match := _COUNT.fullmatch(note):
-                    counts[match[1], outcome.cell][outcome.language] = int(match[2]), int(match[3])
-                else:
-                    others[note][outcome.cell].append(outcome.language)
+            for record in (*self._flags(outcome), *outcome.counts):
+                if with_routine or not record.is_routine:
+                    counts[record.what, outcome.cell][outcome.language] = record.count, record.total
+            for note in outcome.notes:
+                others[note][outcome.cell].append(outcome.language)
         lines: dict[str, list[Cell]] = defaultdict(list)
         for (what, cell), by_language in counts.items():
             if len(set(by_language.values())) == 1 and len(by_language) < MANY_LANGUAGES:
@@ -169,12 +158,14 @@ class Footnotes:
         found = [f"{self._describe(cells)}: {text}" for text, cells in lines.items()]
         return found + [f"{self._who(cells)}: {note}" for note, cells in others.items()]
 
-    def _flags(self, outcome: Outcome) -> list[str]:
+    def _flags(self, outcome: Outcome) -> list[Count]:
         """The dictionary's own count says how many words it lacks."""
         kinds = Counter(flag for item in outcome.readings for flag in {f for reading in item for f in reading.flags})
         total = len(outcome.readings)
         return [
-            f"flagged {flag} in {n} of {total} items" for flag, n in sorted(kinds.items()) if flag != NOT_IN_DICTIONARY
+            Count(f"flagged {flag} in", n, total, is_routine=n < _USUAL_SHARE_OF_FLAGS * total)
+            for flag, n in sorted(kinds.items())
+            if flag != NOT_IN_DICTIONARY
         ]
 
     def _shares(self, by_language: Mapping[str, tuple[int, int]]) -> str:

@@ -95,7 +95,7 @@ def _rows(outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[
     readings: dict[str, Sequence[Any]] = {o.system.translator: o.readings for o in outcomes.values() if o.readings}
     return {
         "readings": [
-            [[[r.text, r.language, round(r.weight, 2), r.flags, r.sense] for r in item] for item in own]
+            [[[r.text, r.language, round(r.weight, 2), r.flags, r.sense, r.definition] for r in item] for item in own]
             for own in readings.values()
         ],
         "rows": {

@@ -15,7 +15,7 @@ from harness.common.errors import BadInput, explained
 from harness.common.files import walk_visible
 from harness.common.text import digest
 from harness.compute.store.digests import Digests
-from translators.spelling import letters
+from lexicon.spelling import letters
 
 CaptionedKey = tuple[str, str]
 """What finds the picture again, and its caption."""

@@ -8,8 +8,8 @@ from harness.common.files import staged_folder
 from harness.compute.store.shards import folder_name, label_folder
 from harness.compute.task import versions
 from harness.retrieval.collection import CaptionedKey, Collection
-from translators.spelling import fold
-from translators.words import words_of
+from lexicon.spelling import fold
+from lexicon.words import words_of
 
 _VERSION = 2
 _WRITER_BYTES = 128_000_000

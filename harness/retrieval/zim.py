@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from harness.common.errors import BadInput, explained, optional_module
 from harness.common.text import language_code, normalise
-from translators.spelling import fold
+from lexicon.spelling import fold
 
 _ICON_WIDTH = 60
 _MOST_TITLES = 50

@@ -22,7 +22,8 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcom
     if run.problem:
         return Outcome(cell, subset.language, run.problem, native=native)
     scores = [row[places] for row, places in zip(run.scores, run.items.places, strict=True)]
-    notes = [*run.translated.notes, *(note for scoring in run.passes for note in scoring.notes)]
+    counts = [*run.translated.counts, *(count for scoring in run.passes for count in scoring.counts)]
+    notes = [note for scoring in run.passes for note in scoring.notes]
     rankings = list(map(rank_candidates, subset.items, scores))
     if _has_first_choices_only(run):
         rankings = [ranking[:1] for ranking in rankings]
@@ -40,6 +41,7 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcom
         tied=_tied(run),
         cost=costs.of(run),
         system=_signature_parts(run, engine),
+        counts=list(dict.fromkeys(counts)),
         notes=list(dict.fromkeys(notes)),
         native=native,
     )

@@ -18,7 +18,7 @@ from harness.runner.attempts import Attempt
 from harness.runner.questions import QuestionSet
 from harness.runner.vector_source import MissingInputs, VectorSource, VectorSources
 from harness.runs.ranking import Scores, as_stored
-from harness.runs.results import check_mostly_readable
+from harness.runs.results import Count, check_mostly_readable
 
 Answer = TypeVar("Answer")
 _MOST_ROUNDS = 100
@@ -57,6 +57,7 @@ class ScoringPass(QuestionPass[Scores]):
     earlier_scores: Sequence[Scores]
     """What a wrapper is handed."""
     remarks: dict[int, Remarks] = field(default_factory=dict)
+    counts: list[Count] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     used: list[Used] = field(default_factory=list)
 
@@ -87,11 +88,14 @@ class ScoringPass(QuestionPass[Scores]):
             phrase = self.questions.questions[number].phrase
             raise Failure(f"the method gave '{phrase}' a score that is NaN or infinite")
         check_mostly_readable([reply for remarks in self.remarks.values() for reply in remarks.replies])
-        counts: Counter[str] = Counter()
+        counts: Counter[tuple[str, bool]] = Counter()
         for remarks in self.remarks.values():
-            counts.update({what: int(applies) for what, applies in remarks.counts.items()})
-        self.notes = [f"{what} {count} of {len(self.answers)} items" for what, count in counts.items()]
-        self.notes += dict.fromkeys(note for remarks in self.remarks.values() for note in remarks.notes)
+            counts.update({kind: int(applies) for kind, applies in remarks.counts.items()})
+        self.counts = [
+            (Count.of_coverage if usual else Count)(what, count, len(self.answers))
+            for (what, usual), count in counts.items()
+        ]
+        self.notes = list(dict.fromkeys(note for remarks in self.remarks.values() for note in remarks.notes))
         if incomplete := {one for remarks in self.remarks.values() for one in remarks.incomplete}:
             self.notes += source.embeddings.remarks(incomplete)
 

@@ -15,6 +15,7 @@ from harness.methods.protocol import Handle, Question
 from harness.models.translation.runner import Readings, TranslatorRunner
 from harness.models.tuning import english_mark
 from harness.runner.attempts import Attempt
+from harness.runs.results import Count
 from harness.runs.status import UNSUPPORTED
 from translators import ENGLISH, Phrase
 
@@ -32,7 +33,7 @@ class Translated(Attempt):
 
     readings: Sequence[Readings] = ()
     signature: str = ""
-    notes: Sequence[str] = ()
+    counts: Sequence[Count] = ()
     work: Sequence[Work] = ()
 
     @classmethod
@@ -40,7 +41,7 @@ class Translated(Attempt):
         translated = cls()
         with translated.trying(optional):
             if translator.supports(phrases[0].language):
-                translated.readings, translated.notes = translator.readings(phrases), translator.notes(phrases)
+                translated.readings, translated.counts = translator.readings(phrases), translator.counts(phrases)
                 translated.work = translator.work(phrases)
             else:
                 translated.problem = UNSUPPORTED

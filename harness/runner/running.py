@@ -17,7 +17,7 @@ from harness.runner.request import Experiment
 from harness.runner.rerun_config import config_of
 from harness.runner.stages import evaluate
 from harness.runs.results import BenchmarkInfo, LanguageData, Run, RunMetadata
-from translators.spelling import Ambiguous, Spellings
+from lexicon.spelling import Ambiguous, Spellings
 
 _LIBRARIES = ("torch", "torchvision", "transformers", "ctranslate2", "open_clip_torch", "pillow", "numpy")
 

@@ -20,9 +20,10 @@ from harness.compute.ledger import Cost
 from harness.compute.store.digests import file_digest
 from harness.runs import items_table
 from harness.runs.leaderboard import Leaderboard
+from harness.runs.migrations import upgraded
 from harness.runs.ranking import rank_candidates
 from harness.runs.records import as_csv, records
-from harness.runs.results import Cell, LanguageData, Outcome, Run, RunMetadata, SignatureParts
+from harness.runs.results import Cell, Count, LanguageData, Outcome, Run, RunMetadata, SignatureParts
 from harness.runs.status import Status
 
 FORMAT_VERSION = 4
@@ -45,6 +46,7 @@ class _Cell(BaseModel):
     language: str
     status: str
     system: SignatureParts
+    counts: list[Count]
     notes: list[str]
     native: bool
     cost: Cost = Cost()
@@ -99,6 +101,7 @@ def _record(run: Run) -> _Record:
             language=o.language,
             status=str(o.status),
             system=o.system,
+            counts=list(o.counts),
             notes=list(o.notes),
             native=o.native,
             cost=o.cost,
@@ -125,11 +128,9 @@ def read(folder: Path) -> Run:
         stored = json.loads((folder / "run.json").read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise BadInput(f"{folder} is in format {stored['format_version']}; upgrade vwsd-harness to read it")
-        if stored["format_version"] == 1:
-            stored["cells"] = [cell | {"native": cell["translator"] == "native"} for cell in stored["cells"]]
         if missing := [key for key in ("version", "data", "languages") if key not in stored]:
             raise ValueError(f"it lacks '{missing[0]}'")
-        record, checksums = _Record(**stored), stored["checksums"] if stored["format_version"] > 1 else None
+        record, checksums = _Record(**upgraded(stored)), stored["checksums"] if stored["format_version"] > 1 else None
     with explained(BadInput, f"{folder / _ITEMS} is damaged"):
         for name, value in _checksums(stored, folder).items() if checksums is not None else ():
             if stored["checksums"].get(name) != value:
@@ -156,6 +157,7 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemR
             language,
             Status.parse(one.status),
             system=one.system,
+            counts=one.counts,
             notes=one.notes,
             native=one.native,
             cost=one.cost,

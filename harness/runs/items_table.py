@@ -18,7 +18,7 @@ from translators import Phrase, Reading
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 _READING = {"text": _TEXT, "language": _TEXT, "weight": pa.float64(), "target": _TEXT, "origin": _TEXT}
-_READING |= {"flags": _TEXTS, "sense": _TEXT}
+_READING |= {"flags": _TEXTS, "sense": _TEXT, "definition": _TEXT}
 _EVIDENCE = {"text": _TEXT, "picture": _TEXT, "copy": pa.bool_()}
 _REPLY = {"model": _TEXT, "text": _TEXT, "readable": pa.bool_(), "pictures": _TEXTS, "position": pa.int32()}
 _KEYS = (*AXES, "language")

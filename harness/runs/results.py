@@ -77,6 +77,25 @@ class SignatureParts:
     """A digest of the scores, where an object without a fingerprint took part."""
 
 
+@dataclass(frozen=True)
+class Count:
+    """How many items something applies to, for a line under the table."""
+
+    what: str
+    count: int
+    total: int
+    is_routine: bool = False
+    """Whether it only says that all went as usual. The first table then leaves it out."""
+
+    @classmethod
+    def of_coverage(cls, what: str, count: int, total: int) -> "Count":
+        """For something that usually applies to most items."""
+        return cls(what, count, total, is_routine=2 * count >= total)
+
+    def __str__(self) -> str:
+        return f"{self.what} {self.count} of {self.total} items"
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """Something that a method went by, for the item browser."""
@@ -132,6 +151,7 @@ class Outcome:
     seeds: Sequence["Outcome"] = ()
     """In a table, the training seeds that this row is the mean of. Its own rankings are then only the first's."""
     system: SignatureParts = SignatureParts()
+    counts: Sequence[Count] = ()
     notes: Sequence[str] = ()
     native: bool = False
     """Whether its translator, under whatever name, keeps the phrase as it is."""

@@ -51,5 +51,6 @@ def _as_one(cell: Cell, seeds: Sequence[Outcome]) -> Outcome:
             [found for one in seeds if one.evidence for found in one.evidence[n]] for n in range(len(first.items))
         ],
         system=SignatureParts(first.system.translator, method=f"mean-of-{len(seeds)}-seeds#{digest(systems, 12)}"),
+        counts=list(dict.fromkeys(count for seed in seeds for count in seed.counts)),
         notes=list(dict.fromkeys(note for one in seeds for note in one.notes)),
     )

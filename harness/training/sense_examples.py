@@ -1,7 +1,7 @@
 """FCLL's knowledge base: pictures, each with the WordNet sense that it shows and that word's other senses."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,12 +9,14 @@ from harness.benchmarks.benchmark import Item
 from harness.common.errors import BadInput
 from harness.common.text import Text, normalise
 from harness.compute.engine import Engine
+from harness.methods.definitions import Finder
 from harness.methods.protocol import Question
-from harness.methods.senses.finding import Finder
+from harness.models.look_ups import FindMeanings
 from harness.retrieval.search import CaptionSource
 from harness.retrieval.zim import Zim
 from harness.runner.passes import for_each
 from harness.training.examples import Example
+from lexicon.index import LANGUAGES
 from translators import ENGLISH, Phrase
 
 MOST_CAPTIONS = 200_000
@@ -37,15 +39,24 @@ def question_of(phrase: Phrase) -> Question:
 
 def meanings(phrases: Iterable[Phrase], engine: Engine) -> dict[Phrase, Meaning]:
     """For those whose sense can be told: by the context, by the dictionary's weights, or as a bare word's first."""
-    finder, distinct = Finder.create(), list(dict.fromkeys(phrases))
+    distinct = list(dict.fromkeys(phrases))
+    found = _in_english([phrase for phrase in distinct if phrase.language == ENGLISH], engine)
+    for language in {phrase.language for phrase in distinct} & set(LANGUAGES):
+        task = FindMeanings.create(language)
+        for phrase, result in engine.fill(task, [own for own in distinct if own.language == language]).items():
+            if definitions := [meaning.sense.definition for meaning in task.read(result).meanings]:
+                found[phrase] = Meaning(phrase.target or phrase.text, definitions[0], tuple(definitions[1:]))
+    return {phrase: found[phrase] for phrase in distinct if phrase in found}
+
+
+def _in_english(phrases: Sequence[Phrase], engine: Engine) -> dict[Phrase, Meaning]:
     found = {}
-    for phrase, (senses,) in zip(
-        distinct, for_each(list(map(question_of, distinct)), finder.senses, engine), strict=True
-    ):
-        own = [one for one in senses if not phrase.target or one.is_of(phrase.target)]
-        fitting = [one for one in own if one.named or one.fits_context or one.word == phrase.text.casefold()]
+    looked_up = for_each(list(map(question_of, phrases)), Finder.create().senses, engine)
+    for phrase, (senses,) in zip(phrases, looked_up, strict=True):
+        own = [candidate for candidate in senses if not phrase.target or candidate.is_of(phrase.target)]
+        fitting = [candidate for candidate in own if candidate.fits_context or candidate.word == phrase.text.casefold()]
         if chosen := next(iter(own if len(own) == 1 else fitting), None):
-            others = tuple(one.sense.definition for one in own if one.word == chosen.word and one != chosen)
+            others = tuple(other.sense.definition for other in own if other.word == chosen.word and other != chosen)
             found[phrase] = Meaning(chosen.word or phrase.target or phrase.text, chosen.sense.definition, others)
     return found
 

@@ -9,6 +9,7 @@ from scipy.special import logsumexp, softmax
 
 import harness
 from tests.support.colours import write_lines
+from translators import Reading
 
 PICTURES = [Image.new("RGB", (2, 2), (shade, 0, 0)) for shade in range(5)]
 
@@ -46,17 +47,39 @@ def test_an_english_phrase(tmp_path):
     nearness = np.array([vector(text.encode()) @ vector(b"zork blick") for text in texts])
     weights = softmax(nearness / 0.2 + 1.5 * fits)
     expected = 0.3 * s("zork blick") + 0.7 * soft(list(map(s, texts)), weights, 0.03)
-    method = f"gloss:{glossary},share=0.7,temperature=0.2,bonus=1.5,lean=0.03,clues=none"
+    method = f"gloss:{glossary},share=0.7,temperature=0.2,bonus=1.5,lean=0.03"
     assert scored("zork blick", "en", "zork", "native", method) == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_phrase_in_another_language():
-    from translators.wordnet import english
+class Handed:
+    def translate(self, phrases):
+        return [[Reading("crane", weight=3, definition="a tall bird"), Reading("hoist", weight=1)] for _ in phrases]
 
-    found = harness.translate("gru uccello", target="gru", languages="it", translators="wordnet")
-    each = [(s(r.reading) + s(f"{r.reading}: {english.definition(r.sense).text}")) / 2 for r in found.itertuples()]
-    senses = soft(each, found.weight, 0.02)
+
+def of_the_translations():
+    crane = s("crane") + 0.5 * 0.9 * (s("crane: a tall bird") - s("crane"))
+    return soft([crane, s("hoist")], [0.75, 0.25], 0.02)
+
+
+METHOD = "gloss,share=0.5,translated=0.9,translated_lean=0.02,native=0.7,contrast=0.2,deference=0.4"
+
+
+def test_translated_readings():
+    assert scored("gru uccello", "it", "gru", Handed(), METHOD) == pytest.approx(of_the_translations(), abs=1e-6)
+
+
+@pytest.mark.parametrize("weight", [0, 1e-6, 0.25, 1, 4])
+def test_the_native_phrase_beside_translated_readings(tmp_path, weight):
+    lines = ["source\treading\tweight\tdefinition", "gru uccello\tcrane\t3\ta tall bird", "gru uccello\thoist\t1"]
+    folder = write_lines(tmp_path / "own" / "it.tsv", lines).parent
     phrase = s("gru uccello") + 0.2 * (s("gru uccello") - s("gru"))
-    expected = senses + 0.7 * softmax(phrase / 0.01).max() * (phrase - senses)
-    method = "gloss,native=0.7,contrast=0.2,translated_lean=0.02,clues=none"
-    assert scored("gru uccello", "it", "gru", "native+wordnet", method) == pytest.approx(expected, abs=1e-6)
+    say = 0.7 * softmax(phrase / 0.01).max() * (1 - 0.4 * (0.75**2 + 0.25**2))
+    expected = np.average([phrase, of_the_translations()], axis=0, weights=[say, (1 - say) * weight])
+    found = scored("gru uccello", "it", "gru", f"native+file:{folder},weight={weight}", METHOD)
+    assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_pool_that_is_asked_for_replaces_that_of_gloss():
+    crane = s("crane") + 0.5 * 0.9 * (s("crane: a tall bird") - s("crane"))
+    found = scored("gru uccello", "it", "gru", Handed(), f"{METHOD},pool=max")
+    assert found == pytest.approx(np.maximum(crane, s("hoist")), abs=1e-6)

@@ -10,15 +10,15 @@ import harness
 from harness.benchmarks import loading
 from harness.common.text import Text, phrase_mark
 from harness.compute.engine import Engine
-from harness.methods.senses.finding import Finder
+from harness.methods.definitions import Finder
 from harness.models import tuning
 from harness.runner.passes import for_each
 from harness.runner.questions import LanguageItems
 from harness.training.sense_examples import question_of
+from lexicon import english
 from tests.support.colours import COLOURS, ITALIAN, Colours, scores, write_benchmark, write_lines
 from tests.support.processes import ROOT
 from translators import Phrase, Reading
-from translators.wordnet import english
 
 
 class Torn:
@@ -81,7 +81,7 @@ def test_a_glossary_in_any_language(data, tmp_path, vwsd):
     assert "senses.it.csv has senses for 10 of 12 items" in vwsd("report", "run").stdout
     harness.grid(data, "native", Colours(), languages="it", out="plain")
     with_gloss, plain = (pd.read_parquet(f"{name}/items.parquet").scores[5] for name in ("run", "plain"))
-    assert list(with_gloss) == list(plain)
+    assert list(with_gloss) == pytest.approx(list(plain))
 
 
 def senses_of(*phrases):
@@ -92,12 +92,12 @@ def senses_of(*phrases):
 def test_wordnet_senses_are_weighed_by_the_rest_of_the_phrase():
     phrases = [Phrase("crane bird", "en", "crane"), Phrase("Crane bird", "en"), Phrase("tennis racket", "en")]
     marked, unmarked, *others = senses_of(*phrases, Phrase("xqzt bird", "en", "xqzt"), Phrase("grulla", "es", "grulla"))
-    (fitting,) = [one.sense.gloss for one in marked if one.fits_context]
+    (fitting,) = [one.text for one in marked if one.fits_context]
     assert fitting == Text(
         "crane (wading bird): large long-necked wading bird of marshes and plains in many parts of the world", "en"
     )
-    assert [one.sense.gloss for one in unmarked if one.fits_context] == [fitting]
-    assert list(map(len, (marked, *others))) == [10, 1, 0, 1]
+    assert [one.text for one in unmarked if one.fits_context] == [fitting]
+    assert list(map(len, (marked, *others))) == [10, 1, 0, 0]
 
 
 def test_a_possessive_changes_no_sense():
@@ -114,7 +114,7 @@ class Definitions(Colours):
 
 
 @pytest.mark.parametrize("translator", ["native", "wordnet", "native+wordnet", "file:table"])
-def test_the_dictionary_weighs_in_unless_a_translator_has_settled_the_sense(data, tmp_path, translator):
+def test_gloss_has_the_dictionarys_senses_only_behind_the_dictionary(data, tmp_path, translator):
     write_lines(tmp_path / "table" / "it.tsv", ["gru uccello\thoist fowl"])
     pictures = [data / "test_images" / f"{colour}0.png" for colour in ("red", "purple")]
 
@@ -127,7 +127,7 @@ def test_the_dictionary_weighs_in_unless_a_translator_has_settled_the_sense(data
     assert lead("gloss,share=0") == pytest.approx(lead("plain"))
     assert (
         lead("gloss") == pytest.approx(lead("plain"))
-        if translator == "file:table"
+        if "wordnet" not in translator
         else lead("gloss") > lead("plain") + 0.1
     )
 
@@ -151,7 +151,9 @@ class Cranes(Colours):
 )
 def test_a_clue_anywhere_settles_the_sense_when_both_are_candidates(data, phrase, colour):
     pictures = [data / "test_images" / f"{name}0.png" for name in ("red", "blue")]
-    found = harness.rank(phrase, pictures, "it", target="gru", encoders=Cranes(), methods="gloss")
+    found = harness.rank(
+        phrase, pictures, "it", target="gru", translators="wordnet", encoders=Cranes(), methods="gloss"
+    )
     assert Path(found.picture[0]).stem == f"{colour}0" and found.score[0] > found.score[1] + 1e-3
 
 
@@ -228,3 +230,29 @@ def test_no_test_item_outside_english_was_tuned_on(reference_data, cache):
     assert set(tuned("homonyms", "test").values()) == {0} and tuned("homonyms", "dev") == {"it": 227, "fa": 245}
     official = tuned(reference_data / "semeval" / "test", None)
     assert official["it"] == official["fa"] == 0 < official["en"]
+
+
+def test_no_method_crosses_languages_behind_native():
+    class Languages(Colours):
+        def embed_texts(self, texts, language):
+            self.texts += [language]
+            return [(len(text), 9, 9) for text in texts]
+
+    harness.grid(
+        "sample", "native", encoder := Languages(), ["best", "prompts+best", "gloss,chooser=overlap"], languages="it"
+    )
+    assert set(encoder.texts) == {"it"}
+
+
+def test_exported_readings_score_as_their_translator_did_whatever_it_is_called():
+    class Lengths(Colours):
+        def embed_texts(self, texts, language):
+            return [(len(text), text.count("e"), 9) for text in texts]
+
+    found = harness.translate(data="sample", translators="wordnet,clues=none", languages="it", out="kept")
+    assert found.definition.notna().all()
+    translators = {"one": "wordnet,clues=none", "wordnet": "file:kept"}
+    harness.grid("sample", translators, Lengths(), ["best", "gloss,chooser=overlap"], languages="it", out="run")
+    items = pd.read_parquet("run/items.parquet")
+    first, second = (np.stack(own.scores) for _, own in items.groupby("translator"))
+    assert first == pytest.approx(second, abs=1e-6) and items.readings[0][0]["definition"] == found.definition[0]

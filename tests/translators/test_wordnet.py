@@ -12,7 +12,7 @@ from tests.support.processes import ROOT
 CRANE_BIRD, CRANE_MACHINE = "02012849-n", "03126707-n"
 
 
-def read(phrase, target, language="it", name="wordnet"):
+def read(phrase, target, language="it", name="wordnet,clues=none"):
     return harness.translate(phrase, target=target, languages=language, translators=name)
 
 
@@ -20,7 +20,13 @@ def test_each_noun_sense_is_a_reading_and_the_context_weighs_them():
     bird = read("gru uccello", "gru")
     assert (bird.reading[0], bird.sense[0]) == ("crane bird", CRANE_BIRD) and CRANE_MACHINE in set(bird.sense)
     assert bird.weight[0] > 0.75 and bird.weight.sum() == pytest.approx(1)
-    assert read("gru uccello", "gru", name="wordnet,related=1").weight[0] < 0.6
+    assert read("gru uccello", "gru", name="wordnet,related=1,clues=none").weight[0] < 0.6
+
+
+def test_a_sentence_encoder_weighs_the_senses_by_a_context_that_wordnet_does_not_relate_to_them():
+    for phrase, sense in (("gru palude", CRANE_BIRD), ("gru cantiere", CRANE_MACHINE)):
+        found = read(phrase, "gru", name="wordnet")
+        assert found.sense[0] == sense and found.weight[0] > 0.6
 
 
 def test_a_whole_phrase_that_is_an_entry_leads():
@@ -67,12 +73,12 @@ def test_another_language_from_tab_files(tmp_path):
     file = write_lines(
         tmp_path / "mine" / "wn-data-spa.tab", [*rows, "01503061-n\tspa:lemma\tave", "01503061-n\tspa:def\t0\tvuela"]
     )
-    found = read("grullas ave", "grullas", "es", f"wordnet:{file.parent}")
+    found = read("grullas ave", "grullas", "es", f"wordnet:{file.parent},clues=none")
     assert list(found.sense) == [CRANE_BIRD, CRANE_MACHINE] and found.reading[0] == "crane bird"
     for damage, cause in ((["grulla"], "line 4"), ([f"{n:08}-n\tspa:lemma\tx" for n in range(9)], "WordNet 3.0")):
         write_lines(file, rows + damage)
         with pytest.raises(harness.BadInput, match=cause):
-            read("grulla", None, "es", f"wordnet:{file.parent}")
+            read("grulla", None, "es", f"wordnet:{file.parent},clues=none")
 
 
 def test_coverage_of_the_official_test_set(reference_data):
@@ -86,10 +92,8 @@ def test_the_wheel_holds_the_index_with_its_credits():
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path("dist").absolute()], cwd=ROOT, check=True
     )
     names = set(zipfile.ZipFile(next(Path("dist").glob("*.whl"))).namelist())
-    assert {
-        f"translators/wordnet/{name}" for name in ("data/words/fa.tsv.gz", "CREDITS.md", "LICENSE-wordnet.txt")
-    } <= names
-    assert {"translators/wordnet/data/words/sw.tsv.gz", "translators/wordnet/licences/arb.txt"} <= names
+    assert {f"lexicon/{name}" for name in ("data/words/fa.tsv.gz", "CREDITS.md", "LICENSE-wordnet.txt")} <= names
+    assert {"lexicon/data/words/sw.tsv.gz", "lexicon/licences/arb.txt"} <= names
     assert next(Path("dist").glob("*.whl")).stat().st_size < 40_000_000
 
 

@@ -11,7 +11,7 @@ from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.json_text import parse_json
 from harness.common.errors import BadInput, counted
 from harness.common.text import normalise, sense_id, visible
-from translators.spelling import letters
+from lexicon.spelling import letters
 
 OWN_FIELDS = frozenset({"phrase", "roles"})
 """In a file of fields, those that are no tags."""

@@ -11,7 +11,7 @@ from harness.benchmarks.readers.translations import stated_language, stated_sens
 from harness.common.console import say
 from harness.common.errors import BadInput
 from harness.common.text import normalise, visible
-from translators.spelling import Ambiguous, Spellings
+from lexicon.spelling import Ambiguous, Spellings
 
 FILE = "senses.tsv"
 _COLUMNS = {"picture": ["image", "gold"], "phrase": [], "sense": ["synset", "wnid"], "language": ["lang"]}

@@ -12,8 +12,8 @@ from harness.benchmarks.readers.translations import stated_language, stated_sens
 from harness.benchmarks.readers.workbook import read_workbook
 from harness.common.errors import BadInput, counted, listing
 from harness.common.text import check_one_variety, languages_in
+from lexicon.spelling import letters
 from translators import Phrase
-from translators.spelling import letters
 
 _COLUMNS = {
     "word": ["target", "target word", "lemma", "parola", "کلمه", "واژه"],

@@ -12,7 +12,7 @@ from typing import Any
 from harness.common.console import printable, say
 from harness.common.errors import BadInput
 from harness.common.text import visible
-from translators.spelling import letters
+from lexicon.spelling import letters
 
 SUFFIXES = (".txt", ".tsv", ".csv")
 MAX_FILE_BYTES = 50_000_000

@@ -9,7 +9,7 @@ from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.translations import stated_language
 from harness.common.errors import BadInput
 from harness.common.text import normalise
-from translators.spelling import Ambiguous, Spellings
+from lexicon.spelling import Ambiguous, Spellings
 
 _KEYS = ("item", "phrase", "target")
 _COLUMNS = {

@@ -1,4 +1,4 @@
-"""Folders of `LANG.tsv`: source, reading, and optionally its weight and language."""
+"""Folders of `LANG.tsv`: a source phrase, a reading, and what else is known of the reading."""
 
 import math
 import re
@@ -19,6 +19,8 @@ _COLUMNS = {
     "weight": ["score", "probability", "prob", "confidence", "peso", "وزن"],
     "language": ["lang", "reading language", "target language"],
     "sense": ["synset"],
+    "definition": [],
+    "headword": [],
 }
 _NUMBER = re.compile(r"[-+]?\d*[.,]\d+(e-?\d+)?|[\d.,]+ ?%", re.IGNORECASE)
 # A model's empty output is written so, because an empty cell is more likely a translation that was forgotten.
@@ -82,7 +84,7 @@ def _reading(row: Row, cells: Mapping[str, str]) -> Reading:
     text, given_weight = cells.get("reading", ""), cells.get("weight")
     if not (cells.get("source") and text):
         raise row.error("expected a source phrase and its reading, in two columns")
-    if len(text) > 10 * MAX_PHRASE_CHARACTERS:
+    if max(len(text), len(cells.get("definition", ""))) > 10 * MAX_PHRASE_CHARACTERS:
         raise row.error(f"the reading is longer than the limit of {10 * MAX_PHRASE_CHARACTERS:,} characters")
     number = given_weight or "1"
     weight = (tabular.as_number(number.removesuffix("%")) or 0) / (100 if number.endswith("%") else 1)
@@ -91,13 +93,14 @@ def _reading(row: Row, cells: Mapping[str, str]) -> Reading:
     language = stated_language(row, cells, ENGLISH)
     sense = stated_sense(row, cells)
     text = "" if text == _EMPTY else normalise(text, language)
-    return Reading(text, language, weight, sense=sense)
+    headword, definition = cells.get("headword") or None, cells.get("definition") or None
+    return Reading(text, language, weight, headword, sense=sense, definition=definition)
 
 
 def format_translations(readings: Mapping[Phrase, Sequence[Reading]]) -> str:
     """As a file that `file:` reads."""
     rows = [
-        [phrase.text, r.text or _EMPTY, r.weight, r.language, *filter(None, [r.sense])]
+        [phrase.text, r.text or _EMPTY, r.weight, r.language, r.sense, r.definition, r.target]
         for phrase, found in readings.items()
         for r in found
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.benchmarks.readers import tabular
 from harness.common.errors import BadInput
 from harness.common.text import language_code, normalise
-from translators.wordnet import index, tab
+from lexicon import index, tab
 
 _MOST_UNKNOWN_SYNSETS = 0.1
 

@@ -9,7 +9,7 @@ from harness.common.errors import Failure
 from harness.common.text import digest, language_code, normalise, sense_id, weighted_sum
 from harness.compute.model_files import Model
 from harness.compute.task import Work
-from harness.runs.results import ModelReply
+from harness.runs.results import Count, ModelReply
 from translators import Phrase, Reading, Translator, flags
 from translators.native import Native
 from translators.pooling import merge, pool
@@ -22,6 +22,8 @@ class TranslatorRunner(ABC):
 
     is_model = False
     is_native = False
+    has_computed_weights = False
+    """Whether its weights come from a model, so that their last digits vary with the machine."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -43,7 +45,7 @@ class TranslatorRunner(ABC):
         """Marks of the phrases that it was tuned on."""
         return frozenset()
 
-    def notes(self, phrases: Sequence[Phrase]) -> list[str]:
+    def counts(self, phrases: Sequence[Phrase]) -> list[Count]:
         return []
 
     def replies(self, phrase: Phrase) -> list[ModelReply]:
@@ -68,10 +70,10 @@ class TranslatorRunner(ABC):
     def content(self, phrases: Sequence[Phrase]) -> str:
         """The digest of its readings."""
         readings = self.readings(phrases)
-        # The last digits of a model's weights vary with the machine.
-        digits = 3 if self.is_model else 12
+        digits = 3 if self.is_model or self.has_computed_weights else 12
         content = [
-            [(r.text, r.language, round(r.weight, digits), r.target, r.sense, r.flags) for r in x] for x in readings
+            [(r.text, r.language, round(r.weight, digits), r.target, r.sense, r.flags, r.definition) for r in own]
+            for own in readings
         ]
         return digest(content, 8)
 
@@ -101,7 +103,8 @@ class TranslatorRunner(ABC):
         target = normalise(reading.target, language) if reading.target else phrase.target if same else None
         origin = reading.origin or self.name
         sense = sense_id(reading.sense or "") or reading.sense
-        tidied = Reading(text, language, float(reading.weight), target, origin, tuple(reading.flags), sense)
+        definition = normalise(reading.definition or "", language) or None
+        tidied = Reading(text, language, float(reading.weight), target, origin, tuple(reading.flags), sense, definition)
         if self.is_model:
             tidied = flags.of_model(phrase, tidied)
         return replace(tidied, flags=found) if (found := flags.inspect(phrase, tidied)) else tidied
@@ -147,8 +150,8 @@ class PooledTranslator(TranslatorRunner):
     def seen(self, language: str) -> frozenset[str]:
         return frozenset[str]().union(*(part.seen(language) for part in self._shares))
 
-    def notes(self, phrases: Sequence[Phrase]) -> list[str]:
-        return [note for part in self._shares for note in part.notes(phrases)]
+    def counts(self, phrases: Sequence[Phrase]) -> list[Count]:
+        return [count for part in self._shares for count in part.counts(phrases)]
 
     def replies(self, phrase: Phrase) -> list[ModelReply]:
         return [reply for part in self._shares for reply in part.replies(phrase)]

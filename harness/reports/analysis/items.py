@@ -13,15 +13,14 @@ from harness.benchmarks.readers.tags import read_tags
 from harness.common.console import say
 from harness.common.errors import BadInput, counted
 from harness.compute.engine import Engine
-from harness.methods.senses.sense import content_words
-from harness.methods.senses.wordnet import WORDNET
-from harness.models.sense_lookup import FindSenses
+from harness.models.look_ups import WORDNET, FindMeanings
 from harness.reports.translation_quality import TranslationQuality
 from harness.reports.wide_table import WideTable
 from harness.runs.results import Outcome
 from harness.runs.status import OK
+from lexicon.index import LANGUAGES
+from lexicon.words import content_words
 from translators import ENGLISH
-from translators.wordnet.index import LANGUAGES
 
 SLICES = ("senses", "dictionary", "flags", "words", "tags", "touched")
 SEVERAL = "; "
@@ -85,7 +84,7 @@ def _bucket(count: int, up_to: Mapping[int, str], rest: str) -> str:
 def _sense_counts(language: str, items: Sequence[Item], engine: Engine) -> list[int]:
     """Of each target word; empty where there is no dictionary."""
     if language in LANGUAGES:
-        dictionary = FindSenses.create(language)
+        dictionary = FindMeanings.create(language)
         found = engine.fill(dictionary, (item.phrase for item in items))
         return [len(dictionary.read(found[item.phrase]).meanings) for item in items]
     if language != ENGLISH:

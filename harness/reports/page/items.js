@@ -41,11 +41,12 @@ function candidates({ set, item, index }, row) {
       element("figcaption", { title: one.caption }, one.shortCaption)));
 }
 
-function reading([text, language, weight, flags, sense], _, all) {
+function reading([text, language, weight, flags, sense, definition], _, all) {
   const figures = [all.length > 1 && `weight ${weight.toFixed(2)}`, sense && `sense ${sense}`].filter(Boolean);
   return element("span", { className: "reading" },
     element("bdi", { lang: language, dir: "auto" }, text || "(empty)"), " ",
     note(figures.join(", ")),
+    definition ? element("bdi", { className: "note definition", lang: language, dir: "auto" }, definition) : "",
     ...flags.map((flag) => element("span", { className: "flag" }, flag)));
 }
 

@@ -15,9 +15,8 @@ from encoders.runtime import to_numpy
 from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted, explained
 from harness.compute.engine import Engine
+from harness.methods.definitions import Finder
 from harness.methods.fcll import HEADS_FILE, PICTURES_IN_MEMORY, phrase_and_glosses
-from harness.methods.senses.finding import Finder
-from harness.methods.senses.sense import content_words
 from harness.models.checkpoint import TOWERS_FOLDER
 from harness.names.translators import Translators
 from harness.pictures.picture import Picture
@@ -30,6 +29,7 @@ from harness.training.fitting import GradientRecipe
 from harness.training.learner import Learner, Processes
 from harness.training.sense_examples import Meaning
 from harness.training.start import StartingPoint
+from lexicon.words import content_words
 from translators import Phrase
 
 _MOST_OF_A_WORD = 8

@@ -14,9 +14,9 @@ from harness import BadInput
 from harness.benchmarks.benchmark import Selection
 from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.folder import read_folder
+from harness.benchmarks.readers.glossary import read_glossary
 from harness.benchmarks.readers.systems import read_system
 from harness.benchmarks.readers.translations import format_translations, read_translations
-from harness.methods.senses.glossary import read_glossary
 from tests.support.colours import Colours, read_lines, write_lines
 from translators import Phrase, Reading
 

@@ -13,7 +13,7 @@ from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.tabular import as_number
 from harness.common.errors import BadInput
 from harness.common.text import check_one_variety, is_language, language_code, languages_in, visible
-from translators.spelling import letters
+from lexicon.spelling import letters
 
 _HEADINGS = {
     "item": ["line", "number"],

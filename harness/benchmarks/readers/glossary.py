@@ -6,8 +6,8 @@ from pathlib import Path
 from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.translations import language_files, stated_language
 from harness.common.errors import BadInput
-from harness.common.text import Text, language_code, normalise
-from harness.methods.senses.sense import Sense
+from harness.common.text import language_code, normalise
+from lexicon.sense import Sense
 
 _COLUMNS = {
     "word": ["lemma", "term", "target", "headword", "parola"],
@@ -38,6 +38,6 @@ def _read_file(path: Path, language: str) -> dict[str, list[Sense]]:
         gloss_language = stated_language(row, cells, language)
         word, gloss = normalise(cells["word"], language).strip(" ."), normalise(cells["gloss"], gloss_language)
         text = f"{word}: {gloss}" if gloss_language == language else gloss
-        if (sense := Sense(Text(text, gloss_language), gloss, gloss)) not in entries[word.casefold()]:
+        if (sense := Sense(text, gloss, gloss_language, related=gloss)) not in entries[word.casefold()]:
             entries[word.casefold()].append(sense)
     return dict(entries)

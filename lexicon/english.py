@@ -1,9 +1,13 @@
 """WordNet 3.0's English side: the synsets of a word, and each one's names and definition."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from translators.wordnet import index
+from lexicon import index
+from lexicon.sense import Sense
 
+_MOST_SYNONYMS = 4
 # WordNet's own rules for regular endings, by part of speech.
 _ENDINGS = {
     "n": "s: ses:s ves:f xes:x zes:z ches:ch shes:sh men:man ies:y",
@@ -49,6 +53,35 @@ def synsets(word: str, parts_of_speech: str = "nvar") -> list[str]:
         for form in (word, *_base_forms(word, part)):
             found += [one for one in index.lines(index.ENGLISH).get(form, "").split() if one.endswith(part)]
     return list(dict.fromkeys(found))
+
+
+def senses(word: str) -> list[Sense]:
+    """Returns those of an English word, or the one that a synset's id names."""
+    if word[:8].isdecimal() and index.has_synset(word):
+        return [sense(word)]
+    # Pictures show things, so other parts of speech count only where there is no noun.
+    return list(map(sense, synsets(word, "n") or synsets(word)))
+
+
+@lru_cache(maxsize=20_000)
+def sense(synset_id: str) -> Sense:
+    """Returns all that WordNet says of a synset that it has."""
+    own = definition(synset_id)
+    names = tuple(own.names[:_MOST_SYNONYMS])
+    kind = f" ({_names(own.parents)[0]})" if own.parents else ""
+    return Sense(
+        gloss=f"{', '.join(names)}{kind}: {own.text}",
+        definition=own.text,
+        names=names,
+        related=" ".join([*sorted(_names([synset_id, *ancestors(synset_id), *own.wholes])), own.text]),
+        near_names=", ".join(_names([synset_id, *own.parents, *own.parts])),
+        examples=own.examples,
+        synset=synset_id,
+    )
+
+
+def _names(synset_ids: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name for synset_id in synset_ids for name in definition(synset_id).names))
 
 
 def _base_forms(word: str, part: str) -> list[str]:

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from translators.spelling import letters
+from lexicon.spelling import letters
 
 FOLDER = Path(__file__).with_name("data")
 USUAL = "-u"

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from harness.common.text import Text
 from harness.compute.model_files import Model
 from harness.methods.context import Context
+from harness.methods.definitions import Candidate
 from harness.methods.protocol import Question, Setup, Work
-from harness.methods.senses.finding import Candidate
-from harness.methods.senses.sense import content_words, stems
-from harness.methods.senses.sentences import EmbedSentences
+from harness.models.sentences import EmbedSentences
+from lexicon.words import content_words, stems
 from translators import Reading
 
 Found = list[tuple[Candidate, ...]]
@@ -31,22 +30,18 @@ class ByOverlap(KeepAll):
     """OPI's way: of the senses that hold every context word, the one with the fewest words lends its near names."""
 
     def choose(self, question: Question, context: Context, found: Found) -> Found:
-        return [self._one(reading, senses) for reading, senses in zip(question.readings, found, strict=True)]
+        pairs = zip(question.readings, _with_rivals(found), strict=True)
+        return [self._shortest_that_fits(reading, senses) for reading, senses in pairs]
 
-    def _one(self, reading: Reading, senses: Sequence[Candidate]) -> tuple[Candidate, ...]:
+    def _shortest_that_fits(self, reading: Reading, senses: Sequence[Candidate]) -> tuple[Candidate, ...]:
         fitting = []
-        for one in senses:
-            phrase = one.named or reading
-            clues = stems(phrase.text) - stems(phrase.target or one.sense.names)
-            words = f"{one.sense.definition} {one.sense.near_names} {one.sense.examples}"
+        for candidate in senses:
+            phrase, sense = candidate.reading or reading, candidate.sense
+            clues = stems(phrase.text) - stems(phrase.target or " ".join(sense.names))
+            words = f"{sense.definition} {sense.near_names} {sense.examples}"
             if clues and clues <= stems(words):
-                text = Text(f"{phrase.text}, {one.sense.near_names or one.sense.definition}", one.sense.gloss.language)
-                fitting.append(
-                    (
-                        len(set(content_words(words))),
-                        Candidate(one.sense._replace(gloss=text), True, None, one.from_user),
-                    )
-                )
+                sense = sense._replace(gloss=f"{phrase.text}, {sense.near_names or sense.definition}")
+                fitting.append((len(set(content_words(words))), candidate._replace(sense=sense, fits_context=True)))
         return (min(fitting, key=lambda pair: pair[0])[1],) if fitting else ()
 
 
@@ -57,11 +52,11 @@ class BySentenceEncoder(KeepAll):
         self.models = [Model.parse(location)]
 
     def start(self, setup: Setup) -> str:
-        self._task = EmbedSentences.of(self.models[0], setup)
+        self._task = EmbedSentences.of(self.models[0], setup.snapshot)
         return setup.snapshot(self.models[0]).signature
 
     def choose(self, question: Question, context: Context, found: Found) -> Found:
-        pairs = list(zip(question.readings, found, strict=True))
+        pairs = list(zip(question.readings, _with_rivals(found), strict=True))
         texts = [
             text for r, senses in pairs if len(senses) > 1 for text in (r.text, *(c.sense.definition for c in senses))
         ]
@@ -72,6 +67,12 @@ class BySentenceEncoder(KeepAll):
             else senses
             for reading, senses in pairs
         ]
+
+
+def _with_rivals(found: Found) -> Found:
+    """The definitions that a translator gave are senses of one word, so the choice is among all of them."""
+    handed = tuple(candidate for senses in found for candidate in senses if candidate.reading)
+    return [handed if senses and senses[0].reading else senses for senses in found]
 
 
 def chooser_for(name: str | None) -> KeepAll:

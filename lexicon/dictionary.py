@@ -1,4 +1,4 @@
-"""A reading for each noun sense of a phrase's target word."""
+"""Each noun sense of a phrase's target word, with the phrase in English."""
 
 import math
 from collections import Counter
@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from translators.protocol import Phrase, Reading
-from translators.spelling import letters
-from translators.wordnet import english, forms, index
-from translators.wordnet.near import near_senses
-from translators.words import is_unspaced, words_of
+from lexicon import english, forms, index
+from lexicon.near import near_senses
+from lexicon.sense import Sense
+from lexicon.spelling import letters
+from lexicon.words import is_unspaced, words_of
 
-ORIGIN = "wordnet"
 _LONGEST_ENTRY = 4
 _MOST_WORDS_IN_A_READING = 2
 _MOST_TRANSLATIONS = 5
@@ -35,8 +34,10 @@ class SenseFactors:
 class Meaning(NamedTuple):
     """One sense of a phrase's target word."""
 
-    reading: Reading
-    definition: str
+    sense: Sense
+    wording: str
+    """The phrase in English, if the word has this sense."""
+    weight: float
 
 
 class Entry(NamedTuple):
@@ -64,9 +65,9 @@ class Dictionary:
     language: str
     factors: SenseFactors = SenseFactors()
 
-    def look_up(self, phrase: Phrase) -> Entry:
-        words = self._words(phrase.text, phrase.target)
-        target = self._target(words, self._words(phrase.target or phrase.text))
+    def look_up(self, phrase: str, target_word: str | None = None) -> Entry:
+        words = self._words(phrase, target_word)
+        target = self._target(words, self._words(target_word or phrase))
         compound = self._compound(words, target)
         meanings: dict[str, Meaning] = {}
         for term, factor in ((target, 1.0), (compound, self.factors.entry)):
@@ -75,10 +76,10 @@ class Dictionary:
                 meanings[sense] = self._meaning(sense, factor * self.factors.agreement ** (votes - 1), context, words)
         by_term = [_translations(term, words) for term in self._context(words, target)]
         if meanings and by_term:
-            in_entries = self.words.in_longer_entries(" ".join(words[target.start : target.end]) or phrase.target or "")
+            in_entries = self.words.in_longer_entries(" ".join(words[target.start : target.end]) or target_word or "")
             for sense in near_senses(list(meanings), in_entries, by_term):
                 meanings[sense] = self._meaning(sense, self.factors.near, [], words)
-        ranked = sorted(meanings.items(), key=lambda pair: (-pair[1].reading.weight, pair[0]))
+        ranked = sorted(meanings.items(), key=lambda pair: (-pair[1].weight, pair[0]))
         clues = [clue for own in by_term for clue in own]
         return Entry([meaning for _, meaning in ranked], list(dict.fromkeys(clues)))
 
@@ -111,15 +112,8 @@ class Dictionary:
             if word and word.casefold() not in name.casefold().split():
                 (before if other.endswith("a") else after).append(word)
         weight *= self.factors.related ** max(fits.values(), default=0)
-        is_synset = index.has_synset(sense)
-        reading = Reading(
-            " ".join([*before, name, *after]),
-            weight=weight,
-            target=name,
-            origin=ORIGIN,
-            sense=sense if is_synset else None,
-        )
-        return Meaning(reading, english.definition(sense).text if is_synset else sense[:-2])
+        record = english.sense(sense) if index.has_synset(sense) else Sense(sense[:-2], sense[:-2], names=(name,))
+        return Meaning(record, " ".join([*before, name, *after]), weight)
 
     def _votes(self, words: list[str], derived: bool = False) -> Counter[str]:
         """A form can be a word in its own right and the plural of others, so all count."""

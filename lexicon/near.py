@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
-from translators.wordnet import english, index
+from lexicon import english, index
 
 _DEEPEST = 3
 _MOST_KINDS = 400

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.common.text import Text
 from harness.compute.task import Task
-from harness.methods.senses.sense import Sense
 from harness.retrieval.zim import Zim
+from lexicon.sense import Sense
 
 
 @dataclass(frozen=True)
@@ -35,4 +34,7 @@ class FirstSentences(Task[str]):
         return [json.dumps([pair for pair in pairs if pair[1]]).encode() for pairs in found]
 
     def read(self, result: bytes) -> list[Sense]:
-        return [Sense(Text(text, self.language), f"{title} {text}", text, title) for title, text in json.loads(result)]
+        return [
+            Sense(text, text, self.language, related=f"{title} {text}", near_names=title)
+            for title, text in json.loads(result)
+        ]

@@ -1,6 +1,6 @@
 """A sentence encoder's vectors, for comparing a definition with other words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,8 @@ import numpy as np
 
 from encoders.quiet import quieten_transformers
 from harness.common.vectors import Vectors
-from harness.compute.model_files import Model
+from harness.compute.model_files import Model, Snapshot
 from harness.compute.task import Task, versions
-from harness.methods.protocol import Setup
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,8 @@ class EmbedSentences(Task[str]):
     cpu_batch = 64
 
     @classmethod
-    def of(cls, model: Model, setup: Setup) -> "EmbedSentences":
-        snapshot = setup.snapshot(model)
+    def of(cls, model: Model, snapshot_of: Callable[[Model], Snapshot]) -> "EmbedSentences":
+        snapshot = snapshot_of(model)
         identity = {"revision": snapshot.revision, **versions("sentence-transformers", "transformers")}
         return cls(model.location, identity, snapshot.folder)
 

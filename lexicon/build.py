@@ -1,4 +1,4 @@
-"""Builds the index: python -m translators.wordnet.build WORDNETS DICTIONARIES
+"""Builds the index: python -m lexicon.build WORDNETS DICTIONARIES
 
 The two folders hold the files that CREDITS.md names. It needs the extra `index`, and Princeton's WordNet 3.0 in
 NLTK_DATA: copy it from conda-forge's `nltk_data`. Debian's copy numbers its verbs and adjectives differently.
@@ -15,7 +15,7 @@ from typing import Any
 
 from langcodes import Language
 
-from translators.wordnet import glosses, index, tab
+from lexicon import glosses, index, tab
 
 _PHYSICAL_ENTITY = "00001930-n"
 _BANK_SIZE = 160

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from translators.wordnet import english
+from lexicon import english
 
 _REMARK = re.compile(r"\(([^()]*)\)")
 _OUT_OF_USE = re.compile(r"\b(obsolete|archaic|vulgar|dialectal|derogatory|offensive|poetic)\b")

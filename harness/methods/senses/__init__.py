@@ -1,1 +1,0 @@
-"""Where definitions come from, and which of them a reading may mean."""

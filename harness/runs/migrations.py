@@ -1,0 +1,30 @@
+"""Bringing the run.json of an earlier format up to today's."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from harness.runs.results import Count
+
+_COUNT = re.compile(r"(.*) (\d+) of (\d+) items")
+_COVERAGE = ("wordnet knows the target word of", "gloss found senses for")
+
+
+def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """Returns a copy, since the checksums are of the record as it was written."""
+    cells = stored["cells"]
+    if stored["format_version"] < 2:
+        cells = [cell | {"native": cell["translator"] == "native"} for cell in cells]
+    if stored["format_version"] < 4:
+        cells = list(map(_with_counts, cells))
+    return stored | {"cells": cells}
+
+
+def _with_counts(cell: dict[str, Any]) -> dict[str, Any]:
+    """Counts used to be sentences among the notes."""
+    counts = [
+        (Count.of_coverage if match[1] in _COVERAGE else Count)(match[1], int(match[2]), int(match[3]))
+        for match in filter(None, map(_COUNT.fullmatch, cell["notes"]))
+    ]
+    notes = [note for note in cell["notes"] if not _COUNT.fullmatch(note)]
+    return cell | {"counts": list(map(asdict, counts)), "notes": notes}

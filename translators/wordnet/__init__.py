@@ -1,1 +1,0 @@
-"""A dictionary that keeps every sense, made from wordnets. See docs/translators.md."""
