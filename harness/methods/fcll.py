@@ -18,8 +18,11 @@ from harness.compute.task import Task, versions
 from harness.methods.context import Content, Context
 from harness.methods.definitions import Finder
 from harness.methods.protocol import Question, Scorer, Setup, Work, leading
-from harness.models.checkpoint import TOWERS_FOLDER, Checkpoint
+from harness.models.checkpoint import INPUTS_OF_AN_EARLIER_RELEASE, TOWERS_FOLDER, Checkpoint
+from harness.models.look_ups import WORDNET, FindMeanings
 from harness.pictures.picture import DECODING_VERSION
+from lexicon.index import LANGUAGES
+from translators import ENGLISH
 
 HEADS_FILE = "heads.safetensors"
 PICTURES_IN_MEMORY = 1024
@@ -80,13 +83,19 @@ def phrase_and_glosses(finder: Finder, question: Question, context: Context) -> 
     return leading(question.readings, 1)[0].text, tuple(dict.fromkeys(definitions))
 
 
+def inputs_in(language: str) -> dict[str, str]:
+    """Returns the version of the definitions that FCLL learns from in a language."""
+    task = FindMeanings.create(language) if language in LANGUAGES else WORDNET
+    return {f"definitions in {language}": task.name[:12]}
+
+
 class Fcll(Scorer):
     """A trained FCLL network, which brings its own towers."""
 
     uses_encoder = False
 
     def __init__(self, checkpoint: Checkpoint, home: Path) -> None:
-        weights = checkpoint.weights(home)
+        self._checkpoint, weights = checkpoint, checkpoint.weights(home)
         trained = Model(str(weights / TOWERS_FOLDER), local=True)
         self._heads, self.models = (
             weights / HEADS_FILE,
@@ -109,6 +118,10 @@ class Fcll(Scorer):
     def score(self, question: Question, context: Context) -> Vectors:
         phrase, glosses = phrase_and_glosses(self._finder, question, context)
         context.count("fcll found senses for", bool(glosses))
+        if note := self._checkpoint.note_on_inputs(inputs_in(question.language)):
+            context.note(note)
+        elif not self._checkpoint.inputs and question.language != ENGLISH:
+            context.note(INPUTS_OF_AN_EARLIER_RELEASE)
         scores: list[Vectors] = context.results(
             Work(self._task, [_Asked(phrase, glosses, tuple(map(context.content, question.pictures)))])
         )

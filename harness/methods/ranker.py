@@ -14,6 +14,7 @@ from harness.methods.context import Context
 from harness.methods.protocol import Question, Scorer, Setup
 from harness.models.checkpoint import Checkpoint
 from harness.runs.ranking import z_scores
+from harness.runs.results import Cell
 
 FILE, TREES_FILE = "ranker.json", "trees.txt"
 # With the way in which each may move a candidate's rank.
@@ -27,6 +28,11 @@ def features(scores: Sequence[Vectors]) -> Vectors:
     best = np.where(own == ordered[:, -1:], ordered[:, -2:][:, :1], ordered[:, -1:])
     mean = (own.sum(axis=1, keepdims=True) - own) / max(own.shape[1] - 1, 1)
     return np.stack([z_scores(own), own, best, mean, own - best, own - mean], axis=1).reshape(-1, own.shape[1]).T
+
+
+def input_name(cell: Cell, language: str) -> str:
+    """Returns the name under which a checkpoint records the version of one of its cells."""
+    return f"{cell} in {language}"
 
 
 def blend(rows: Vectors, weights: Sequence[float]) -> Vectors:
@@ -62,8 +68,14 @@ class Ranker(Scorer):
             # LightGBM aborts the whole process on some damaged files.
             if digest(self._trees) != self.design.checksum:
                 raise ValueError(f"the checksum of {TREES_FILE} is wrong")
+        self.checkpoint = checkpoint
         self.cells, self.seen = self.design.cells, checkpoint.seen
         self.fingerprint = digest(self.design.model_dump(exclude={"cells", "names"}), 12)
+
+    @property
+    def needs_migration(self) -> bool:
+        """Whether its cells were named while `gloss` had a dictionary of its own."""
+        return self.checkpoint.format_version < 3
 
     def start(self, setup: Setup) -> None:
         import lightgbm

@@ -1,7 +1,7 @@
 """A trained encoder or method on disk. Every later release must open what this writes; see docs/training.md."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,12 +16,15 @@ from harness.common.files import write_text
 from harness.compute.model_files import Model
 from harness.models.encoding.towers import DualEncoder, Tower
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FILE = "checkpoint.json"
 SEEDS_FILE = "seeds.json"
 ADAPTER_FILE = "adapter.safetensors"
 TOWERS_FOLDER = "towers"
 PICTURES_FILE = "pictures.safetensors"
+INPUTS_OF_AN_EARLIER_RELEASE = (
+    "its inputs have changed outside English since the release that trained it; train it again"
+)
 
 
 class Epoch(BaseModel):
@@ -66,6 +69,8 @@ class Checkpoint(BaseModel):
     """These two hold the marks of phrases, not the phrases."""
     pictures: int = 0
     """How many pictures it was taught the meaning of. Their sketches lie beside the weights; format 1 has none."""
+    inputs: dict[str, str] = {}
+    """By name, the version of each thing whose output it learnt from. Formats 1 and 2 have none."""
 
     @classmethod
     def read(cls, folder: Path) -> "Checkpoint":
@@ -96,6 +101,11 @@ class Checkpoint(BaseModel):
     @property
     def seen(self) -> frozenset[str]:
         return frozenset(self.trained_on + self.selected_on)
+
+    def note_on_inputs(self, today: Mapping[str, str]) -> str | None:
+        """Returns a line for under the table, if it learnt from another version of one of these."""
+        changed = [name for name, version in today.items() if self.inputs.get(name, version) != version]
+        return f"its inputs have changed since it was trained ({changed[0]}); train it again" if changed else None
 
     def weights(self, folder: Path) -> Path:
         weights = folder.absolute() / self.weights_name

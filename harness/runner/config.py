@@ -20,8 +20,9 @@ from harness.names.registry import named
 from harness.runs import folder as run_folder
 
 MAX_CHARACTERS = 1_000_000
+_FIRST_FORMAT_OF_TODAYS_NAMES = 4
 _AXES = ("translators", "encoders", "methods")
-_KEYS_OF_A_RUN = {"data", "split", "languages", "limit", "half", "precision", "names", "pins", *_AXES}
+_KEYS_OF_A_RUN = {"data", "split", "languages", "limit", "half", "precision", "names", "pins", "migrate", *_AXES}
 _STRINGS_AND_COMMENTS = re.compile(r'""".*?"""|\'{3}.*?\'{3}|"(?:[^"\\\n]|\\.)*+"|\'[^\'\n]*+\'|#[^\n]*', re.DOTALL)
 _LONG_KEY = re.compile(r"(?:\.[\w \t-]++){8}")
 
@@ -70,6 +71,7 @@ class GridConfig(Shared):
     methods: list[str] = []
     workers: PositiveInt | None = None
     slurm: _Slurm | None = None
+    migrate: bool = False
 
 
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -107,6 +109,10 @@ def read_config(path: Path, model: type[BaseModel], flags: Mapping[str, Any] | N
         raise BadInput(f"{path}: {error}") from None
     if "slurm" in settings:
         settings["slurm"] = Slurm(**settings["slurm"])
+    if is_a_runs and model is GridConfig:
+        is_old = settings.get("migrate") or run_folder.format_of(home) < _FIRST_FORMAT_OF_TODAYS_NAMES
+        # A translator that the user names is meant as it stands.
+        settings["migrate"] = is_old and not flags.get("translators")
     if is_a_runs and not flags.get("trust"):
         typed = [name for axis in _AXES if flags.get(axis) for name in named(flags[axis]).values()]
         settings["stranger"] = Stranger(str(path), [name for name in typed if isinstance(name, str)])

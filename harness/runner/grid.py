@@ -13,6 +13,7 @@ from harness.models.translation.runner import TranslatorRunner
 from harness.names.encoders import Encoders, Ensemble
 from harness.names.grammar import Aliases, check_row_count
 from harness.names.methods import Methods
+from harness.names.migrations import with_the_dictionary_named
 from harness.names.paths import anchored_aliases, from_tables
 from harness.names.pipeline import Pipeline
 from harness.names.registry import Values, named
@@ -86,6 +87,14 @@ class Axes:
             grid.setdefault(name, cell)
         return grid
 
+    def migrated_grid(self, translators: Values, encoders: Values, methods: Values, languages: Collection[str]) -> Grid:
+        """Returns the grid that a stored run meant. It need not hold every combination of today's names."""
+        grid: dict[Cell, ResolvedCell] = {}
+        for encoder, method, translator in product(named(encoders), named(methods), named(translators)):
+            today = with_the_dictionary_named(translator, method, self.translators, self.methods, languages)
+            grid |= self.grid(today[0], encoder, today[1])
+        return grid
+
     def _inputs(self, pipeline: Pipeline, depth: int) -> dict[tuple[str, ...], ResolvedCell]:
         found: dict[tuple[str, ...], ResolvedCell] = {}
         for member in (member for member in pipeline.members if member.method.cells):
@@ -94,7 +103,12 @@ class Axes:
             ranker = member.method if isinstance(member.method, Ranker) else None
             axes = self._for_checkpoint(ranker) if ranker else self
             with on_the_word_of(Stranger(str(ranker.home)) if ranker and not self.trust else None):
-                found |= {tuple(names): axes._input(*names, depth + 1) for names in member.method.cells}
+                for stored in member.method.cells:
+                    translator, encoder, method = stored
+                    if ranker and ranker.needs_migration and translator != NO_VALUE:
+                        today = with_the_dictionary_named(translator, method, axes.translators, axes.methods, None)
+                        translator, method = today
+                    found[tuple(stored)] = axes._input(translator, encoder, method, depth + 1)
         return found
 
     def _input(self, translator: str, encoder: str, method: str, depth: int) -> ResolvedCell:

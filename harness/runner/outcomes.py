@@ -6,6 +6,8 @@ from dataclasses import replace
 from harness.common.text import digest, weighted_sum
 from harness.compute.engine import Engine
 from harness.methods.protocol import Method
+from harness.methods.ranker import Ranker, input_name
+from harness.models.checkpoint import INPUTS_OF_AN_EARLIER_RELEASE
 from harness.models.encoding.towers import DualEncoder
 from harness.names.pipeline import MethodInstance
 from harness.pictures.trained import were_trained_on
@@ -14,6 +16,7 @@ from harness.runner.costs import Costs
 from harness.runs.ranking import rank_candidates
 from harness.runs.results import NO_VALUE, Cell, Evidence, ModelReply, Outcome, SignatureParts
 from harness.runs.status import NO_GOLD, OK
+from translators import ENGLISH
 
 
 def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcome:
@@ -23,7 +26,7 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcom
         return Outcome(cell, subset.language, run.problem, native=native)
     scores = [row[places] for row, places in zip(run.scores, run.items.places, strict=True)]
     counts = [*run.translated.counts, *(count for scoring in run.passes for count in scoring.counts)]
-    notes = [note for scoring in run.passes for note in scoring.notes]
+    notes = [note for scoring in run.passes for note in scoring.notes] + _notes_on_inputs(run, engine)
     rankings = list(map(rank_candidates, subset.items, scores))
     if _has_first_choices_only(run):
         rankings = [ranking[:1] for ranking in rankings]
@@ -45,6 +48,24 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcom
         notes=list(dict.fromkeys(notes)),
         native=native,
     )
+
+
+def _notes_on_inputs(run: CellRun, engine: Engine) -> list[str]:
+    """Says where a ranker's cells are no longer what it was trained on."""
+    notes, language = [], run.items.subset.language
+    for ranker in (member.method for member in run.cell.pipeline.members if isinstance(member.method, Ranker)):
+        inputs = {input_name(Cell(*names), language): run.inputs[names] for names in ranker.cells}
+        today = {name: _signature_parts(cell, engine).without_items for name, cell in inputs.items()}
+        if note := ranker.checkpoint.note_on_inputs(today):
+            notes.append(note)
+        elif ranker.needs_migration and language != ENGLISH and any(map(_has_tuned_parts, inputs.values())):
+            notes.append(INPUTS_OF_AN_EARLIER_RELEASE)
+    return notes
+
+
+def _has_tuned_parts(run: CellRun) -> bool:
+    members = run.cell.pipeline.members
+    return bool(run.cell.translator.seen(run.items.subset.language)) or any(member.method.seen for member in members)
 
 
 def _has_first_choices_only(run: CellRun) -> bool:

@@ -44,6 +44,8 @@ class Experiment:
     names: Aliases = field(default_factory=dict)
     pins: Mapping[str, str] = field(default_factory=dict)
     trust: bool = False
+    migrate: bool = False
+    """Whether the names are those of a run folder from before format 4."""
     stranger: Stranger | None = None
     """The run folder that these settings come from, unless the user trusts it."""
 
@@ -75,6 +77,9 @@ class Experiment:
         methods, names = with_seeds(self.methods or "plain", names)
         axes = Axes(translators, Encoders(names), Methods(names, {"scores": scores}), self.trust)
         with on_the_word_of(self.stranger):
+            if self.migrate:
+                languages = list(loading.select(self.languages).languages)
+                return axes.migrated_grid(self.translators or "native", encoders, methods, languages)
             return axes.grid(
                 self.translators or defaults, encoders, methods, optional=() if self.translators else defaults
             )

@@ -36,6 +36,7 @@ def config_of(experiment: Experiment, benchmark: Benchmark, outcomes: Sequence[O
         "limit": experiment.limit,
         "half": experiment.half,
         "precision": experiment.precision,
+        "migrate": experiment.migrate,
         **{axis: list(chosen) for axis, chosen in axes.items()},
         "names": as_tables(anchored_aliases((value for _, value in values), aliases, Path())),
         "pins": {

@@ -131,7 +131,7 @@ def _system(outcome: Outcome) -> str:
     """Returns the signature without its digests of the chosen items. An outside system also has its name."""
     system = outcome.system
     name = f"{outcome.cell} " if system.encoder.startswith(OUTSIDE) else ""
-    return name + re.sub(r"(?<!file)#[0-9a-f]+", "", f"{system.translator}|{system.encoder}|{system.method}")
+    return name + system.without_items
 
 
 def _is_one_system(fitted: str, given: str) -> bool:

@@ -120,6 +120,14 @@ def _checksums(record: Mapping[str, Any], folder: Path) -> dict[str, str]:
     }
 
 
+def format_of(folder: Path) -> int:
+    """Returns the format of the run in a folder. Without a run, a config there is taken for today's."""
+    if not (folder / "run.json").is_file():
+        return FORMAT_VERSION
+    with explained(BadInput, f"{folder / 'run.json'} is damaged"):
+        return int(json.loads((folder / "run.json").read_bytes())["format_version"])
+
+
 def read(folder: Path) -> Run:
     """A run folder of any format so far."""
     if not (folder / "run.json").is_file():

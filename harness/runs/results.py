@@ -1,5 +1,6 @@
 """The results of a run, in memory."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -75,6 +76,11 @@ class SignatureParts:
     method: str = ""
     scores: str = ""
     """A digest of the scores, where an object without a fingerprint took part."""
+
+    @property
+    def without_items(self) -> str:
+        """What stays the same on other items. A digest after # is of the items, unless it is that of a file."""
+        return re.sub(r"(?<!file)#[0-9a-f]+", "", f"{self.translator}|{self.encoder}|{self.method}")
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,10 @@ class GradientRecipe(Recipe):
         """Whether the checkpoint refers to the towers that it started from, in place of holding them."""
         return False
 
+    def inputs(self, examples: Examples) -> dict[str, str]:
+        """Returns the versions of what it learns from, where that is computed anew each time that it is used."""
+        return {}
+
     def examples(self, engine: Engine) -> Examples:
         examples, benchmark = read_examples(self.settings, engine)
         translators = Translators(engine, self.settings.names, benchmark.references)
@@ -145,6 +149,7 @@ def _checkpoint(
             base=base if recipe.keeps_base else [],
             trained_on=sorted(marks(examples.train) | start.seen),
             selected_on=sorted(marks(examples.dev)),
+            inputs=recipe.inputs(examples),
         )
     if changed := [key for key in deciding | earlier.settings if earlier.settings.get(key) != deciding.get(key)]:
         raise BadInput(

@@ -75,3 +75,37 @@ def test_a_runs_replies_costs_and_tags():
     assert list(harness.analyse(run, "cost", rows="native judge").calls) == [12]
     assert harness.analyse(run, "positions", rows="native judge").choices.sum() == 11
     assert "noun: bam" in set(harness.analyse(run).value) and harness.analyse(run, "translation").sense_n[0] == 12
+
+
+RELEASED = FIXTURES.with_name("release-0.3.0")
+"""A run and a ranker of `native` with `gloss,clues=none+prior`, which then had a dictionary of its own."""
+
+
+def test_a_stored_run_of_native_with_gloss_runs_again_with_the_dictionary_named(plugin, vwsd):
+    assert "gloss found senses for 12 of 12 items" in vwsd("report", RELEASED / "run").stdout
+    expected = [["native", "plain"], ["native+wordnet,clues=none", "gloss+prior"]]
+    today = harness.grid("sample", expected[1][0], "toy-hash", "best", languages="it", limit=12)
+    for stored, out in ((RELEASED / "run", "second"), ("second", "third")):
+        again = harness.rerun(stored, out=out)[::2]
+        assert again[["translator", "method"]].to_numpy().tolist() == expected
+        assert again.signature.iloc[1] == today.signature[0]
+    assert again.attrs["matches"]
+
+
+def test_a_stored_ranker_gets_the_dictionary_and_says_that_its_inputs_have_changed(plugin, vwsd):
+    harness.grid("sample", None, None, f"learned:{RELEASED / 'ranker'}", languages="en,it", out="run")
+    shown = " ".join(vwsd("report", "run").stdout.split())
+    assert "(it): its inputs have changed outside English" in shown
+    items = pd.read_parquet("run/items.parquet")
+    assert all(len(evidence) for evidence in items.evidence[items.language == "it"])
+
+
+def test_a_ranker_notices_when_an_input_has_another_version(data, plugin, vwsd, monkeypatch):
+    harness.train("ranker", data, "ranker", encoders="toy-hash", methods="gloss", epochs=2)
+
+    def notices(out):
+        return "inputs have changed" in vwsd("grid", "--data", data, "-m", "learned:ranker", "--out", out).stdout
+
+    assert not notices("same")
+    monkeypatch.setattr("harness.methods.gloss._FORMULA_VERSION", -1)
+    assert notices("other")

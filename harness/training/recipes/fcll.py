@@ -16,7 +16,7 @@ from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted, explained
 from harness.compute.engine import Engine
 from harness.methods.definitions import Finder
-from harness.methods.fcll import HEADS_FILE, PICTURES_IN_MEMORY, phrase_and_glosses
+from harness.methods.fcll import HEADS_FILE, PICTURES_IN_MEMORY, inputs_in, phrase_and_glosses
 from harness.models.checkpoint import TOWERS_FOLDER
 from harness.names.translators import Translators
 from harness.pictures.picture import Picture
@@ -86,6 +86,10 @@ class Fcll(GradientRecipe):
         asked = for_each(questions, partial(phrase_and_glosses, Finder.create()), engine)
         self._asked = {question.source: one for question, one in zip(questions, asked, strict=True)}
         return Examples(train, dev, examples.name)
+
+    def inputs(self, examples: Examples) -> dict[str, str]:
+        languages = sorted({example.text.language for example in examples.train + examples.dev})
+        return {name: version for language in languages for name, version in inputs_in(language).items()}
 
     def learner(self, start: StartingPoint, examples: Examples, engine: Engine) -> Learner:
         engine.release()

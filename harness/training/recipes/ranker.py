@@ -22,7 +22,7 @@ from harness.names.paths import anchored_aliases, as_tables
 from harness.runner.questions import LanguageItems
 from harness.runner.request import DEFAULT_ENCODER, Experiment
 from harness.runner.stages import evaluate
-from harness.runs.results import Cell
+from harness.runs.results import NO_VALUE, Cell
 from harness.training import output
 from harness.training.boosting import Boosted, Lists, curve
 from harness.training.examples import folds_of, load_data, load_dev
@@ -61,6 +61,7 @@ class Ranker(Recipe):
         )
         engine = experiment.engine()
         data = load_data(settings, engine)
+        self._inputs: dict[str, str] = {}
         cells, items, train = self._features(experiment, data, engine)
         dev_items: list[Item] = []
         if settings.dev is None and settings.dev_split is None:
@@ -93,6 +94,7 @@ class Ranker(Recipe):
             | {"data": {"name": data.name, "train": len(train), "dev": len(dev_items)}},
             trained_on=sorted({phrase_mark(item.phrase.text) for item in items}),
             selected_on=sorted({phrase_mark(item.phrase.text) for item in dev_items}),
+            inputs=self._inputs,
         )
         importance = _importance(design, model, lists, cells)
         with staged_folder(out, last=FILE) as partial:
@@ -119,6 +121,10 @@ class Ranker(Recipe):
                 raise Failure(f"{cell}: {status}")
             say(f"Going on without {cell}: {status}", "yellow")
         cells = cells or [cell for cell in dict.fromkeys(cell for cell, _ in outcomes) if cell not in failed]
+        for cell, language in product(cells, items):
+            # An outside system has another file for each split.
+            if (cell.translator, cell.encoder) != (NO_VALUE, NO_VALUE):
+                self._inputs[ranker.input_name(cell, language)] = outcomes[cell, language].system.without_items
         labelled = []
         for language, own in items.items():
             for number, (item, places) in enumerate(zip(own.subset.items, own.places, strict=True)):
