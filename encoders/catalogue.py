@@ -19,7 +19,6 @@ class EncoderFamily:
     """Which of a hub repository's weight files to download."""
     texts_only: bool = False
     reads_language: bool = False
-    options: tuple[str, ...] = ()
     named: bool = True
     """Whether -e takes it."""
     companions: Callable[[Path, Mapping[str, str]], Mapping[str, str]] = lambda folder, options: {}
@@ -33,7 +32,6 @@ FAMILIES = {
         ("open_clip_torch", "transformers"),
         layout="open_clip",
         reads_language=True,
-        options=("arch", "tag"),
         companions=layouts.open_clip_companions,
     ),
     "m-clip": EncoderFamily("encoders.mclip", texts_only=True, companions=layouts.m_clip_companions),

@@ -1,6 +1,6 @@
 """`list`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from harness.common.console import new_table, open_console, plain
 from lexicon.index import LANGUAGES
@@ -10,7 +10,8 @@ def list_models() -> None:
     """Show the known translators, encoders and methods."""
     from encoders import catalogue as encoders
     from harness.compute.model_files import Model
-    from harness.names import plugins
+    from harness.models.translation.dictionary import WordnetOptions
+    from harness.names import model_options, plugins
     from translators import catalogue as translators
     from translators import opus_mt
 
@@ -32,15 +33,17 @@ def list_models() -> None:
             for r in translators.CATALOGUE.values()
         ),
         "native: the phrase as it is",
-        f"wordnet: every noun sense of the target word, with no download, in {' '.join(sorted(LANGUAGES))}",
-        "wordnet:FOLDER: the same with wordnets of your own",
+        f"wordnet: the dictionary, in {' '.join(sorted(LANGUAGES))}",
         "reference: the benchmark's own reference translations",
         "backtranslate:MODEL,via=de/es/fr: a model (m2m100), pooled with its paraphrases through those languages",
         ", ".join(f"{name}:" for name in (*translators.FAMILIES, *translators.CHAT_FAMILIES))
         + " (ID_OR_FOLDER); file:FOLDER",
-        "Options: n=, beam=, via=, back=. Pool with +, as in native+nllb,n=4",
+        "Pool with +, as in native+nllb,n=4",
         *offered("translator"),
     )
+    with_options: dict[str, Callable[..., object]]
+    with_options = {"wordnet": WordnetOptions, "nllb": model_options.TranslationModelOptions}
+    _print_options("Translator", with_options | {"llm": model_options.ChatOptions})
     _print(
         "Encoder",
         ([r.name, r.languages, size(r.gigabytes), r.licence, on_disk([r.hub_id])] for r in encoders.CATALOGUE.values()),
@@ -50,6 +53,8 @@ def list_models() -> None:
         "Make an ensemble with +, as in siglip2-base+laion-l14",
         *offered("encoder"),
     )
+    with_options = {"baseline": model_options.BaselineOptions, "open_clip": model_options.OpenClipOptions}
+    _print_options("Encoder", with_options | {"m-clip": model_options.TextTowerOptions})
     _print_methods()
     general = "On every axis: py:FILE.py:CLASS, weight= in pools and ensembles, and sweeps such as share=0.2|0.4"
     open_console().print(*map(plain, [*offered("method"), "", general]), sep="\n")
@@ -58,13 +63,21 @@ def list_models() -> None:
 def _print_methods() -> None:
     from harness.methods.catalogue import ALIASES, METHODS
     from harness.names.methods import factory_of
+
+    others = {"scores:PATH": "An outside system's file, as `vwsd score` reads it. It takes ignore=NAME/NAME."}
+    others |= {name: f"A name for {value}. It takes none of their options." for name, value in ALIASES.items()}
+    _print_options("Method", {name: factory_of(name) for name in METHODS}, others.items())
+
+
+def _print_options(
+    axis: str, records: Mapping[str, Callable[..., object]], others: Iterable[tuple[str, str]] = ()
+) -> None:
     from harness.names.options import options_of
 
     table = new_table()
-    table.add_column("Method", no_wrap=True)
+    table.add_column(axis, no_wrap=True)
     table.add_column("Does")
-    for name in METHODS:
-        factory, heading = factory_of(name), name
+    for heading, factory in records.items():
         options = options_of(factory)
         for key, option in options.items():
             if not option.keyword_only:
@@ -72,11 +85,13 @@ def _print_methods() -> None:
         table.add_row(plain(heading, "bold"), plain(factory.__doc__ or ""))
         for key, option in (pair for pair in options.items() if pair[1].keyword_only):
             default = option.parameter.default
-            table.add_row(plain(f"  {key}={'' if default is None else default}"), plain(option.help, "dim"))
-    table.add_row(plain("scores:PATH", "bold"), "An outside system's file, as `vwsd score` reads it.")
-    for name, value in ALIASES.items():
-        table.add_row(plain(name, "bold"), f"A name for {value}. It takes none of their options.")
-    open_console().print(table)
+            # A long default would crowd the help out.
+            shown = "" if default is None or len(str(default)) > 12 else default
+            text = f"{option.help} (default: {default})" if default and not shown else option.help
+            table.add_row(plain(f"  {key}={shown}"), plain(text, "dim"))
+    for name, text in others:
+        table.add_row(plain(name, "bold"), text)
+    open_console().print(table, "")
 
 
 def _print(axis: str, rows: Iterable[Sequence[str]], *others: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from encoders import layouts
-from encoders.catalogue import BASELINE_ENGLISH, BASELINE_OTHERS, CATALOGUE, FAMILIES, EncoderRecord
+from encoders.catalogue import CATALOGUE, FAMILIES, EncoderRecord
 from harness.common.errors import BadInput
 from harness.compute.model_files import Model
 from harness.models.checkpoint import Checkpoint
@@ -13,6 +13,15 @@ from harness.models.encoding.plugin import PluginTowers
 from harness.models.encoding.precomputed import PrecomputedTowers
 from harness.models.encoding.towers import DualEncoder, Tower
 from harness.names.grammar import Part
+from harness.names.model_options import (
+    BaselineOptions,
+    DualEncoderOptions,
+    FolderOptions,
+    NoOptions,
+    OpenClipOptions,
+    TextTowerOptions,
+)
+from harness.names.options import options_for
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
 from translators import ENGLISH
@@ -61,21 +70,22 @@ class Encoders(Registry[PerLanguageEncoder, Ensemble]):
         return member.english
 
     def _baseline(self, part: Part) -> PerLanguageEncoder:
-        options = part.allow("en", "others", location=False)
-        chosen = options.get("en", BASELINE_ENGLISH), options.get("others", BASELINE_OTHERS)
+        options = options_for(BaselineOptions, part)
+        chosen = options.en, options.others
         return PerLanguageEncoder(*(replace(self.single(name), as_written=True) for name in chosen))
 
     def _model(self, part: Part) -> PerLanguageEncoder:
         if part.name not in CATALOGUE or (part.location and part.name in FAMILIES):
-            return _everywhere(self._located(part, part.place("HUB_ID", "FOLDER")))
+            return _everywhere(self._located(part))
         if part.location:
             raise BadInput(f"{part.name} is one model; write {CATALOGUE[part.name].family}:{part.location}")
-        part.allow()
+        options_for(NoOptions, part)
         return _everywhere(_from_record(CATALOGUE[part.name]))
 
-    def _located(self, part: Part, location: str) -> DualEncoder:
-        family = FAMILIES[part.name]
-        options = part.allow("pictures") if family.texts_only else part.allow(*family.options)
+    def _located(self, part: Part) -> DualEncoder:
+        family, location = FAMILIES[part.name], part.place("HUB_ID", "FOLDER")
+        given = vars(options_for(options_of_family(part.name), part))
+        options = {key: value for key, value in given.items() if value and key != "model"}
         model = Model.parse(location, family.layout)
         record = next((r for r in CATALOGUE.values() if (r.family, r.hub_id) == (part.name, model.location)), None)
         if not family.texts_only:
@@ -97,15 +107,20 @@ class Encoders(Registry[PerLanguageEncoder, Ensemble]):
         return DualEncoder(Tower(part.name, model), partner)
 
 
+def options_of_family(name: str) -> type[DualEncoderOptions]:
+    """Returns the record of the options that a family's models take."""
+    if FAMILIES[name].texts_only:
+        return TextTowerOptions
+    return OpenClipOptions if FAMILIES[name].layout == "open_clip" else DualEncoderOptions
+
+
 def _trained(part: Part) -> PerLanguageEncoder:
-    part.allow()
-    folder = Path(part.place("DIR")).expanduser()
+    folder = options_for(FolderOptions, part).folder
     return _everywhere(Checkpoint.read(folder).encoder(folder))
 
 
 def _given(part: Part) -> PerLanguageEncoder:
-    part.allow()
-    towers = PrecomputedTowers(Path(part.place("DIR")).expanduser())
+    towers = PrecomputedTowers(options_for(FolderOptions, part).folder)
     return _everywhere(DualEncoder(towers, towers))
 
 

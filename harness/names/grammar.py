@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
-from harness.common.errors import BadInput, unknown
+from harness.common.errors import BadInput
 
 MAX_ROWS = 10_000
 _SWEPT = re.compile(r"(?<=,)([^,+=]+=)([^,+]*\|[^,+]*)")
@@ -27,32 +27,11 @@ class Part:
     def without(self, *keys: str) -> "Part":
         return replace(self, options=tuple(pair for pair in self.options if pair[0] not in keys))
 
-    def allow(self, *keys: str, location: bool = True) -> dict[str, str]:
-        """The options, once it is clear that none would be ignored."""
-        if self.location is not None and not location:
-            raise BadInput(f"'{self.name}' takes no location, in '{self}'")
-        for key, _ in self.options:
-            if key not in keys:
-                raise unknown(f"option of {self.name}", key, keys)
-        return dict(self.options)
-
     def place(self, *forms: str) -> str:
         """The location, for a name that is nothing without one."""
         if not self.location:
             raise BadInput(f"{self.name} needs a location: {' or '.join(f'{self.name}:{form}' for form in forms)}")
         return self.location
-
-    def whole_number(self, key: str, default: int, most: int) -> int:
-        value = dict(self.options).get(key, str(default))
-        if not re.fullmatch(r"[0-9]{1,9}", value) or not 1 <= int(value) <= most:
-            raise BadInput(f"{key}= takes a whole number from 1 to {most}, not '{value}'")
-        return int(value)
-
-    def choice(self, key: str, choices: Collection[str], default: str) -> str:
-        value = dict(self.options).get(key, default)
-        if value not in choices:
-            raise unknown(f"value of {key}=", value, choices)
-        return value
 
     @property
     def weight(self) -> float:

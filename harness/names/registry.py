@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from harness.common.errors import BadInput, unknown
 from harness.names import grammar, plugins
 from harness.names.grammar import Aliases, Part
+from harness.names.model_options import NoOptions
+from harness.names.options import options_for
 from harness.names.plugins import Plugin
 
 MAX_PARTS = 1000
@@ -112,7 +114,7 @@ class Registry(ABC, Generic[One, Whole]):
         if part.name == "py":
             return self.adopt(plugins.from_file(part))
         if part.name in self._objects:
-            part.allow(location=False)
+            options_for(NoOptions, part)
             return self._object(part.name)
         if part.name in (offered := plugins.installed(self.noun)):
             return self.adopt(plugins.from_entry_point(offered[part.name], part, self.typed_plug_ins))

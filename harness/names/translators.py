@@ -10,7 +10,7 @@ from harness.common.errors import BadInput
 from harness.common.text import digest, language_code
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
-from harness.compute.servers import CONCURRENCY, MOST_CONCURRENCY, Server
+from harness.compute.servers import Server
 from harness.models.chat.choosing import chat_model
 from harness.models.chat.prompts import prompt_named
 from harness.models.translation.chat import ChatSettings, ChatTranslator
@@ -18,6 +18,13 @@ from harness.models.translation.dictionary import WordnetOptions, WordnetTransla
 from harness.models.translation.runner import ObjectTranslator, PooledTranslator, TranslatorRunner
 from harness.models.translation.seq2seq import Seq2SeqSettings, Seq2SeqTranslator
 from harness.names.grammar import Aliases, Part
+from harness.names.model_options import (
+    ChatOptions,
+    FolderOptions,
+    NoOptions,
+    TrainedChatOptions,
+    TranslationModelOptions,
+)
 from harness.names.options import options_for
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
@@ -28,8 +35,6 @@ from translators.routes import Route
 from translators.table import TranslationTable
 
 _PIVOTS = "de/es/fr"
-_BEAM = 5
-_MOST_BEAMS = 50
 
 
 class Translators(Registry[TranslatorRunner, TranslatorRunner]):
@@ -68,7 +73,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         return WordnetTranslator(str(part), options_for(WordnetOptions, part), self._engine)
 
     def _reference(self, part: Part) -> TranslatorRunner:
-        part.allow(location=False)
+        options_for(NoOptions, part)
         if self._references is None:
             raise BadInput("this benchmark has no translations/reference folder, so no 'reference'")
         return ObjectTranslator(
@@ -95,14 +100,13 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
 
 def _seq2seq_settings(part: Part, family: str, record: TranslatorRecord | None) -> Seq2SeqSettings:
     location = record.hub_id if record else part.place("HUB_ID", "FOLDER")
-    options = part.allow("n", "beam", "via", "back", "tokenizer", "source")
-    if "via" in options and "back" in options:
+    options = options_for(TranslationModelOptions, part)
+    if options.via and options.back:
         raise BadInput(f"'{part}' has both via= and back=; pool two translators with + instead")
-    via, back = (language_code(options[key]) if key in options else None for key in ("via", "back"))
-    route = Route(via, back, part.whole_number("n", 1, _MOST_BEAMS))
-    beam = max(part.whole_number("beam", _BEAM, _MOST_BEAMS), route.n_best)
-    sources = [language_code(code) for code in options.get("source", "").split("/") if code]
-    tokenizer = Model.parse(options["tokenizer"], "tokenizer") if "tokenizer" in options else None
+    via, back = (language_code(code) if code else None for code in (options.via, options.back))
+    route, beam = Route(via, back, options.n), max(options.beam, options.n)
+    sources = [language_code(code) for code in options.source.split("/") if code]
+    tokenizer = Model.parse(options.tokenizer, "tokenizer") if options.tokenizer else None
     settings = Seq2SeqSettings(family, location, record, route, beam, sources, tokenizer)
     if sources and (family != "opus-mt" or settings.per_pair):
         raise BadInput(f"source= is for a single OPUS-MT model, which '{part}' is not")
@@ -112,26 +116,26 @@ def _seq2seq_settings(part: Part, family: str, record: TranslatorRecord | None) 
 
 
 def _chat_model(part: Part, family: str, record: TranslatorRecord | None) -> tuple[Model | Server, ChatSettings]:
-    makers_prompt = llm.MAKERS_PROMPTS.get(family)
-    options = part.allow("tokens", "url", "revision", "concurrency", *(() if makers_prompt else ("prompt", "n")))
-    prompt = makers_prompt or prompt_named(options.get("prompt", "readings"), llm.PROMPTS, llm.FIELDS)
-    n_best = 1 if makers_prompt else part.whole_number("n", 3, 20)
-    settings = ChatSettings(family, prompt, n_best, part.whole_number("tokens", 128, 32768))
-    if settings.describes and "n" in options:
-        raise BadInput("prompt=describe gives one sentence and takes no n=")
+    if makers_prompt := llm.MAKERS_PROMPTS.get(family):
+        options = options_for(TrainedChatOptions, part)
+        settings = ChatSettings(family, makers_prompt, 1, options.tokens)
+    else:
+        options = options_for(ChatOptions, part)
+        prompt = prompt_named(options.prompt, llm.PROMPTS, llm.FIELDS)
+        settings = ChatSettings(family, prompt, options.n or 3, options.tokens)
+        if settings.describes and options.n:
+            raise BadInput("prompt=describe gives one sentence and takes no n=")
     location = record.hub_id if record else part.place("HUB_ID", "FOLDER", "NAME,url=http://localhost:8000/v1")
-    concurrency = part.whole_number("concurrency", CONCURRENCY, MOST_CONCURRENCY)
-    model = chat_model(location, options.get("url"), options.get("revision"), concurrency)
+    model = chat_model(location, options.url, options.revision, options.concurrency)
     return replace(model, gigabytes=record.gigabytes) if record and isinstance(model, Model) else model, settings
 
 
 def _native(part: Part) -> TranslatorRunner:
-    part.allow(location=False)
+    options_for(NoOptions, part)
     return ObjectTranslator("native", Native(), "native")
 
 
 def _file(part: Part) -> TranslatorRunner:
-    part.allow()
-    tables = read_translations(Path(part.place("FOLDER")).expanduser())
+    tables = read_translations(options_for(FolderOptions, part).folder)
     # The whole table says which translator this is, whichever items it is asked for.
     return ObjectTranslator(str(part), TranslationTable(str(part), tables), f"file@{digest(repr(tables), 8)}")
