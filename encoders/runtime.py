@@ -54,7 +54,7 @@ def to_numpy(vectors: torch.Tensor) -> NDArray[np.float32]:
 
 def collate(prepared: Sequence[Mapping[str, torch.Tensor]], model: Any) -> dict[str, torch.Tensor]:
     """Join an image processor's outputs into a batch for the model."""
-    batch = {name: torch.cat([one[name] for one in prepared]).to(model.device) for name in prepared[0]}
+    batch = {name: torch.cat([inputs[name] for inputs in prepared]).to(model.device) for name in prepared[0]}
     return {name: x.to(model.dtype) if x.is_floating_point() else x for name, x in batch.items()}
 
 

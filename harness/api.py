@@ -162,10 +162,10 @@ def rank(
         if found is None:
             rows.append([*outcome.cell.names, None, None, None, str(outcome.status), None, False, None, None])
             continue
-        for place, one in enumerate(found.pictures, 1):
+        for place, picture in enumerate(found.pictures, 1):
             leaned_on = [found.reading and found.reading.text, found.sense] if place == 1 else [None, None]
-            figures = [one.score, str(OK), one.probability, found.calibrated]
-            rows.append([*outcome.cell.names, place, one.name, *figures, *leaned_on])
+            figures = [picture.score, str(OK), picture.probability, found.calibrated]
+            rows.append([*outcome.cell.names, place, picture.name, *figures, *leaned_on])
     columns = ["rank", "picture", "score", "status", "probability", "calibrated", "reading", "sense"]
     return pd.DataFrame(rows, columns=[*AXES, *columns])
 
@@ -182,7 +182,7 @@ def check_calibration(calibration: Calibration, runs: Runs, row: str | None = No
 
 def _outcomes(runs: Runs, row: str | None) -> list[Outcome]:
     run, cells = runs_in(runs)
-    return outcomes_of_row(replace(run, outcomes=[one for one in run.outcomes if one.cell in cells]), row)
+    return outcomes_of_row(replace(run, outcomes=[outcome for outcome in run.outcomes if outcome.cell in cells]), row)
 
 
 def translate(
@@ -213,7 +213,7 @@ def train(recipe: str, data: Any, out: Location, **settings: Any) -> pd.DataFram
 
     trained = run_training({"recipe": recipe, "data": data, "out": out, **settings})
     curves = pd.DataFrame(
-        [{"seed": seed, **epoch.model_dump()} for seed, one in trained.items() for epoch in one.curve]
+        [{"seed": seed, **epoch.model_dump()} for seed, checkpoint in trained.items() for epoch in checkpoint.curve]
     )
     return curves if len(trained) > 1 else curves.drop(columns="seed")
 

@@ -83,7 +83,9 @@ def build(folder: Path, dictionaries: Path) -> None:
     _write(index.IRREGULAR, irregular)
     common = {}
     for language, files in _wordnets(folder).items():
-        sources = [[(_bare(word), one) for word, one in tab.lemmas(*file) if one in synsets] for file in files.items()]
+        sources = [
+            [(_bare(word), synset) for word, synset in tab.lemmas(*file) if synset in synsets] for file in files.items()
+        ]
         common[language] = "|".join(_common_nouns(sources))
         wordnets = index.Words.of(sources)
         sources += [list(_linked(file, wordnets)) for file in sorted(dictionaries.glob(f"{language}-*.tsv.xz"))]

@@ -187,7 +187,7 @@ def _as_english(term: _Term, words: list[str]) -> list[str]:
 
 
 def _likeliest(term: _Term, sense: str) -> str | None:
-    """Of a context word's senses, one that is related to the target's; else its usual one."""
+    """Chooses, among a context word's senses, one that is related to the target's; else its usual one."""
     return max(
         term.votes, key=lambda other: (_closeness(other, sense), _usualness(other, term.votes[other])), default=None
     )
@@ -206,13 +206,15 @@ def _nouns(votes: Counter[str]) -> Counter[str]:
 def _closeness(context: str, sense: str) -> float:
     """1 for the sense's ancestor, domain or whole; half for its child, its part or its sibling."""
     lineage = index.ancestors(sense)
-    settings = {setting for one in lineage for setting in index.synset(one).settings}
-    kinds_of_setting = {one for setting in settings for one, steps in index.ancestors(setting).items() if steps <= 2}
+    settings = {setting for ancestor in lineage for setting in index.synset(ancestor).settings}
+    kinds_of_setting = {
+        broader for setting in settings for broader, steps in index.ancestors(setting).items() if steps <= 2
+    }
     nouns = {context} if context.endswith("n") else {context, *index.synset(context).settings}
     if not nouns.isdisjoint(lineage.keys() | kinds_of_setting):
         return 1
     near = {sense, *index.synset(sense).parents, *settings}
-    is_near = any(not near.isdisjoint(index.synset(one).parents + index.synset(one).settings) for one in nouns)
+    is_near = any(not near.isdisjoint(index.synset(noun).parents + index.synset(noun).settings) for noun in nouns)
     return 0.5 if is_near else 0
 
 

@@ -30,7 +30,7 @@ class Definition(NamedTuple):
 
 
 def definition(synset_id: str) -> Definition:
-    """Of a synset that WordNet has."""
+    """Returns the entry of a synset that WordNet has."""
     names, text, examples, *relations = index.lines(index.DEFINITIONS)[synset_id].split("\t")
     return Definition(names.split("|"), text, examples, *(ids.split() for ids in relations))
 
@@ -47,11 +47,13 @@ def ancestors(synset_id: str) -> set[str]:
 
 
 def synsets(word: str, parts_of_speech: str = "nvar") -> list[str]:
-    """Of a word in any inflection, the commonest first."""
+    """Returns the synsets of a word in any inflection, the commonest first."""
     found, word = [], word.lower()
     for part in parts_of_speech:
         for form in (word, *_base_forms(word, part)):
-            found += [one for one in index.lines(index.ENGLISH).get(form, "").split() if one.endswith(part)]
+            found += [
+                found_id for found_id in index.lines(index.ENGLISH).get(form, "").split() if found_id.endswith(part)
+            ]
     return list(dict.fromkeys(found))
 
 

@@ -53,7 +53,7 @@ def has_head_first(language: str) -> bool:
 
 
 def base_forms(words: list[str], language: str, derived: bool = False) -> list[str]:
-    """Of one word, or of several that may be one entry; the likeliest first. `derived` adds an adjective's noun."""
+    """Returns those of a word, or of an entry of several, the likeliest first. `derived` adds an adjective's noun."""
     each = [[word, *_bases(word, language, derived)] for word in words]
     forms = [" ".join([first, *words[1:]]) for first in each[0][1:]]
     forms += [" ".join([*words[:-1], last]) for last in each[-1][1:]]

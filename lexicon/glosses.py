@@ -53,6 +53,8 @@ def _part_of_speech(terms: list[str]) -> str:
 
 def _words_about(synset: str) -> set[str]:
     own = english.definition(synset)
-    names = [name for one in (*english.ancestors(synset), *own.wholes) for name in english.definition(one).names]
+    names = [
+        name for related in (*english.ancestors(synset), *own.wholes) for name in english.definition(related).names
+    ]
     words = re.findall(r"[a-z]+", " ".join([*names, own.text]).lower())
     return {form for word in words for form in (word, f"{word}s")}

@@ -76,7 +76,9 @@ class Words:
                 return Counter(spellings[word.casefold()].split("|"))
             if _VIETNAMESE.search(word):
                 return Counter()
-            spellings = {one: senses for one, senses in spellings.items() if " " not in word or not one.isalpha()}
+            spellings = {
+                spelling: senses for spelling, senses in spellings.items() if " " not in word or not spelling.isalpha()
+            }
         votes: Counter[str] = Counter()
         for senses in spellings.values():
             votes |= Counter(senses.split("|"))
@@ -106,7 +108,7 @@ def common_nouns(language: str) -> list[str]:
 
 
 def words(language: str) -> Words:
-    """Those of a built-in language."""
+    """Returns the words of a built-in language."""
     return Words(lines(part_of(language)))
 
 
@@ -128,7 +130,7 @@ def synset(synset_id: str) -> Synset:
 def ancestors(synset_id: str) -> dict[str, int]:
     """Each with its distance, the synset itself included."""
     found, level, distance = dict[str, int](), [synset_id], 0
-    while level := [one for one in dict.fromkeys(level) if one not in found]:
+    while level := [ancestor for ancestor in dict.fromkeys(level) if ancestor not in found]:
         found |= dict.fromkeys(level, distance)
-        level, distance = [parent for one in level for parent in synset(one).parents], distance + 1
+        level, distance = [parent for ancestor in level for parent in synset(ancestor).parents], distance + 1
     return found

@@ -14,25 +14,27 @@ _COMMON = frozenset("the and for with from that used any into its are who which 
 
 
 def near_senses(senses: Collection[str], in_entries: Iterable[str], clues: Sequence[Collection[str]]) -> list[str]:
-    """Those whose names or definition hold the most context words. `clues` has each context word's translations.
+    """Returns the senses whose names or definition hold the most `clues`, which are each context word's translations.
 
     They are sought among the kinds of the word's senses, and the senses of longer entries that hold the word.
     """
     wanted = [{stem for clue in own for stem in _stems(clue)} for own in clues]
     candidates = dict.fromkeys([*in_entries, *(kind for sense in senses for kind in _kinds(sense))])
     matches = {
-        one: sum(not stems.isdisjoint(_stems_about(one)) for stems in wanted)
-        for one in candidates
-        if one not in senses and one.endswith("n") and index.has_synset(one)
+        candidate: sum(not stems.isdisjoint(_stems_about(candidate)) for stems in wanted)
+        for candidate in candidates
+        if candidate not in senses and candidate.endswith("n") and index.has_synset(candidate)
     }
-    return sorted((one for one in matches if matches[one]), key=lambda one: -matches[one])[:_MOST_FOUND]
+    return sorted((candidate for candidate in matches if matches[candidate]), key=lambda one: -matches[one])[
+        :_MOST_FOUND
+    ]
 
 
 def _kinds(sense: str) -> Iterator[str]:
     """The nearest first. A word as broad as 'animal' has too many for a match to mean anything."""
     level, count = [sense], 0
     for _ in range(_DEEPEST):
-        level = [child for one in level for child in _children().get(one, ())]
+        level = [child for parent in level for child in _children().get(parent, ())]
         if (count := count + len(level)) > _MOST_KINDS:
             return
         yield from level

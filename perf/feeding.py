@@ -95,7 +95,7 @@ def _compare(pictures: list[Picture], folder: Path, device: str, precision: str)
     ours, stored = _rate(count, lambda: slot.run(task, pictures, lambda _: None, lambda _: None))
     script, theirs = _rate(count, lambda: _script(library, _Files(pictures, folder), device))
     decoders, batches = _rate(count, lambda: [batch for _, batch in task.batches(model, pictures, size)])
-    tower, _ = _rate(count, lambda: [model.embed([one.pixels for one in batch]) for batch in batches])
+    tower, _ = _rate(count, lambda: [model.embed([image.pixels for image in batch]) for batch in batches])
     vectors = np.array([np.frombuffer(stored[picture.digest].value, "<f4", offset=4) for picture in pictures])
     if (apart := np.abs(vectors - theirs).max()) > (1e-4 if precision == "fp32" else 0.03):
         raise SystemExit(f"the vectors differ from the library's by {apart}")

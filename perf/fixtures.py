@@ -136,8 +136,8 @@ def paired_tests(rows: str, clusters: str) -> None:
 
     ranks = np.random.default_rng(0).geometric(0.7, (2, int(rows), int(clusters)))
     start = time.perf_counter()
-    for number, (one, other) in enumerate(zip(*ranks, strict=True)):
-        p_value(1 / one - 1 / other if number % 2 else (one == 1) * 1.0 - (other == 1))
+    for number, (first, other) in enumerate(zip(*ranks, strict=True)):
+        p_value(1 / first - 1 / other if number % 2 else (first == 1) * 1.0 - (other == 1))
     print(time.perf_counter() - start)
 
 

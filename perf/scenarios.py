@@ -284,4 +284,4 @@ def around(setup: Setup) -> None:
 
 
 _COLD = (towers, start, small, whole, around, best, large, feeding, translation, memory)
-SCENARIOS = {one.__name__: one for one in (*_COLD, readme, repeat, scale, captions, requests, loaded)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (*_COLD, readme, repeat, scale, captions, requests, loaded)}

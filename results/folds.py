@@ -54,7 +54,7 @@ def main(experiment: str, data: str, language: str, out: str, *settings: str) ->
             write_split(
                 folder, "train", [item for n, item in enumerate(subset.items) if n not in held_out], subset.pictures
             )
-            harness.train(recipe, folder, folder / "model", **cells, **dict(one.split("=") for one in settings))
+            harness.train(recipe, folder, folder / "model", **cells, **dict(setting.split("=") for setting in settings))
             model = f"{family}:{folder / 'model'}"
             harness.grid(folder, "native", **cells | {axis: [*cells[axis], model]}, out=folder / "run")
             for row in pd.read_parquet(folder / "run" / "items.parquet").itertuples():

@@ -21,7 +21,7 @@ pytestmark = [pytest.mark.cuda, pytest.mark.skipif(DEVICE == "cuda" and not torc
 
 @pytest.fixture
 def scores(tmp_path):
-    """Of a grid with its own empty store, on more pictures than a GPU's batch."""
+    """Returns the scores of a grid with its own empty store, on more pictures than a GPU's batch."""
     data, runs = write_benchmark(tmp_path / "data", NOUNS[:45], ["it"], shades=45), []
 
     def of(encoder, device, **options):
@@ -61,7 +61,7 @@ def test_the_multilingual_text_towers(scores, tiny, m_clip, from_hub):
     assert ours == pytest.approx(expected, abs=1e-4)
 
 
-def test_two_workers(scores, encoders):
+def test_two_workers_give_the_scores_of_one_process(scores, encoders):
     assert scores(encoders("siglip"), DEVICE, workers=2) == pytest.approx(scores(encoders("siglip"), "cpu"), abs=1e-4)
 
 

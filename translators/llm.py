@@ -15,7 +15,7 @@ MAKERS_PROMPTS = {
     "hy-mt": Template("Translate the following segment into English, without additional explanation.\n\n{phrase}"),
     "translategemma": Template("{phrase}"),
 }
-"""Of the models that were trained to translate."""
+"""The prompts of the models that were trained to translate."""
 FIELDS = ("phrase", "target", "language", "about", "n", "wanted")
 
 _LIST_MARK = re.compile(r"^\s*(\d+[.)]|[-*•])\s+")

@@ -54,7 +54,7 @@ class Reply(NamedTuple):
         is_boxed = False
         for box in _BOXES:
             if contents := box.findall(text):
-                text, is_boxed = "\n".join(dict.fromkeys(one.strip() for one in contents)), True
+                text, is_boxed = "\n".join(dict.fromkeys(content.strip() for content in contents)), True
         if self.finish == "length" and not is_boxed:
             text = text.rpartition("\n")[0]
         return _OTHER_MARKUP.sub("", text).strip()

@@ -126,7 +126,7 @@ class Preprocessing:
         if kind not in _PROCESSORS or not usual or given.get("resample") not in _FILTERS:
             return None
         if abs(given.get("rescale_factor", 1 / 255) - 1 / 255) > 1e-12 or not all(
-            isinstance(one, list) for one in lists
+            isinstance(values, list) for values in lists
         ):
             return None
         size, crop, crops = given.get("size"), given.get("crop_size"), bool(given.get("do_center_crop", "CLIP" in kind))

@@ -69,7 +69,7 @@ class Disambiguator:
         return [next(found[query.item.phrase.language]) for query in queries]
 
     def _forget_this_call(self) -> None:
-        for cell in (one for own in self._grid.values() for one in own.with_inputs()):
+        for cell in (cell for own in self._grid.values() for cell in own.with_inputs()):
             cell.translator.forget()
         self._started = {member: attempt for member, attempt in self._started.items() if not attempt.problem}
 

@@ -55,12 +55,16 @@ def rankings_of(
         guess = ENCODER_TEMPERATURE if are_cosines else _SHARE_OF_THE_SPREAD * float(scores.std()) or 1
         chances = probabilities(scores, fitted or guess)
         pictures = [
-            RankedPicture(n, one.name, float(scores[n]), float(chances[n])) for n, one in enumerate(query.pictures)
+            RankedPicture(n, picture.name, float(scores[n]), float(chances[n]))
+            for n, picture in enumerate(query.pictures)
         ]
         pictures.sort(key=lambda picture: order.index(picture.name))
         winner = run.items.places[number][names.index(order[0])]
         leanings = [
-            one for scoring in run.passes if number in scoring.remarks for one in scoring.remarks[number].leanings
+            leaning
+            for scoring in run.passes
+            if number in scoring.remarks
+            for leaning in scoring.remarks[number].leanings
         ]
         yield Ranking(tuple(pictures), bool(fitted), *_leaned_on(leanings, int(winner)))
 
@@ -68,8 +72,8 @@ def rankings_of(
 def _leaned_on(leanings: Sequence[Leaning], winner: int) -> tuple[Reading | None, str | None, str | None]:
     """The sense is one that a method weighed itself, or else that of the best reading that names one."""
     ranked = sorted(leanings, key=lambda one: -one.support[winner])
-    readings = [one.reading for one in ranked if one.reading]
-    if weighed := next((one for one in ranked if one.definition), None):
+    readings = [leaning.reading for leaning in ranked if leaning.reading]
+    if weighed := next((leaning for leaning in ranked if leaning.definition), None):
         # A reading of another sense would contradict it.
         fitting = (reading for reading in readings if reading == weighed.reading or not reading.definition)
         return next(fitting, None), weighed.sense, weighed.definition

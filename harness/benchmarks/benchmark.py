@@ -94,7 +94,7 @@ def escapes(name: str) -> bool:
 
 
 def items_digest(items: Iterable[Item]) -> str:
-    """Of what the items ask, whatever the order of their candidates."""
+    """Returns a digest of what the items ask, whatever the order of their candidates."""
     return digest([[i.phrase.target, i.phrase.text, sorted(i.candidates), i.gold] for i in items])
 
 

@@ -87,7 +87,7 @@ def inventory_of(paths: Mapping[str, str], digests: Mapping[str, str]) -> Invent
 
 
 def inventory_digest(inventory: Inventory) -> str:
-    """Of the pictures' names and bytes."""
+    """Returns a digest of the pictures' names and bytes."""
     return digest({name: picture.digest for name, picture in inventory.items()})
 
 

@@ -45,15 +45,17 @@ def rank(
         if ranking is None:
             console.print(plain(str(outcome.status), "yellow"), end="\n\n")
             continue
-        fetched = (plain(one.text, "dim") for own in outcome.evidence for one in own if one.picture)
+        fetched = (plain(evidence.text, "dim") for own in outcome.evidence for evidence in own if evidence.picture)
         console.print(*(_readings(own, definitions=False) for own in outcome.readings), *fetched, "", sep="\n")
         table = new_table("#", "score", "probability")
         table.add_column("picture", overflow="fold")
-        for place, one in enumerate(ranking.pictures, 1):
-            figures = f"{one.score:7.4f}", f"{one.probability:11.1%}"
-            table.add_row(str(place), *figures, plain(one.name), style="bold" if place == 1 else "")
+        for place, picture in enumerate(ranking.pictures, 1):
+            figures = f"{picture.score:7.4f}", f"{picture.probability:11.1%}"
+            table.add_row(str(place), *figures, plain(picture.name), style="bold" if place == 1 else "")
         remarks = [f"{reply.model}: {reply.text}" for own in outcome.replies for reply in own]
-        console.print(table, *map(plain, _explanation(ranking)), *(plain(one, "dim") for one in remarks), sep="\n")
+        console.print(
+            table, *map(plain, _explanation(ranking)), *(plain(remark, "dim") for remark in remarks), sep="\n"
+        )
         console.print(*(plain(str(note), "dim") for note in (*outcome.counts, *outcome.notes)), sep="\n")
     if not succeeded(outcome.status for outcome, _ in ranked):
         raise typer.Exit(1)

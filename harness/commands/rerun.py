@@ -50,9 +50,13 @@ def _differences(old: Run, new: Run) -> Iterator[str]:
         for what in ("items", "pictures"):
             if getattr(old.data[language], f"{what}_digest") != getattr(new.data[language], f"{what}_digest"):
                 yield f"{language}: the {what} differ"
-    before = {(one.cell, one.language): one for one in old.outcomes if one.status.kind is not Kind.UNAVAILABLE}
-    after = {(one.cell, one.language): one for one in new.outcomes}
-    left_out = {one.cell for one in old.outcomes if one.status.kind is Kind.UNAVAILABLE}
+    before = {
+        (outcome.cell, outcome.language): outcome
+        for outcome in old.outcomes
+        if outcome.status.kind is not Kind.UNAVAILABLE
+    }
+    after = {(outcome.cell, outcome.language): outcome for outcome in new.outcomes}
+    left_out = {outcome.cell for outcome in old.outcomes if outcome.status.kind is Kind.UNAVAILABLE}
     for key in (key for key in before | after if key[0] not in left_out):
         if key not in before or key not in after:
             yield f"{key[0]} ({key[1]}): only in the {'first' if key in before else 'new'} run"
@@ -71,7 +75,7 @@ def _between(old: Outcome, new: Outcome) -> Iterator[str]:
         return
     largest = float(np.abs(np.concatenate(old.scores) - np.concatenate(new.scores)).max())
     if moved := sum(a != b for a, b in zip(old.ranks, new.ranks, strict=True)):
-        hits = [f"{100 * one.ranks.count(1) / len(one.ranks):.2f}" for one in (old, new)]
+        hits = [f"{100 * outcome.ranks.count(1) / len(outcome.ranks):.2f}" for outcome in (old, new)]
         yield f"the gold's rank differs in {counted(moved, 'item')}; HIT@1 was {hits[0]} and is {hits[1]}"
     elif largest > _SAME_SCORES:
         yield f"the candidates' scores differ by up to {largest:.2g}; HIT@1 and MRR are the same"

@@ -48,13 +48,13 @@ def _named(systems: Any, sets: Mapping[str, LanguageSet]) -> dict[str, Any]:
     if isinstance(systems, Mapping):
         if is_one_system(systems) or any(is_language(str(key)) and language_code(str(key)) in sets for key in systems):
             return {"system": systems}
-        return {str(name): _as_path(one) for name, one in systems.items()}
+        return {str(name): _as_path(system) for name, system in systems.items()}
     listed = systems if isinstance(systems, list | tuple) else [systems]
     if not listed:
         raise BadInput("there is nothing to score")
-    if not all(isinstance(one, str | Path) for one in listed):
+    if not all(isinstance(source, str | Path) for source in listed):
         return {"system": systems}
-    paths = [Path(one).expanduser() for one in listed]
+    paths = [Path(source).expanduser() for source in listed]
     endings = (".zip", *SUFFIXES)
     names = [path.stem if path.suffix in endings and not path.is_dir() else path.resolve().name for path in paths]
     return {name if names.count(name) == 1 else str(path): path for name, path in zip(names, paths, strict=True)}

@@ -27,11 +27,13 @@ class Translations:
 
     @property
     def succeeded(self) -> bool:
-        return succeeded(one.problem or OK for by_language in self.results.values() for one in by_language.values())
+        return succeeded(
+            result.problem or OK for by_language in self.results.values() for result in by_language.values()
+        )
 
 
 def translate_all(experiment: Experiment, text: str | None, target: str | None, out: Path | None) -> Translations:
-    """Of one phrase, or else of the benchmark's."""
+    """Translates one phrase, or else the benchmark's."""
     engine = experiment.engine()
     if out:
         check_writable(out)

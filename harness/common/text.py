@@ -105,7 +105,7 @@ def check_one_variety(names: Iterable[str], source: object) -> None:
 
 
 def languages_in(file_name: str, expected: Iterable[str]) -> list[str]:
-    """Those that the parts of a name such as en.test.preds stand for.
+    """Returns the languages that the parts of a name such as en.test.preds stand for.
 
     Many words, `run` and `dev` among them, are some language's long code, so only expected languages count.
     """

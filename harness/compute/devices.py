@@ -109,7 +109,7 @@ exact_float32 = Override(_ask_for_ieee)
 
 
 def cores() -> int:
-    """Those that this process may use; a worker is told its share."""
+    """Counts the cores that this process may use; a worker is told its share."""
     if (share := os.environ.get("OMP_NUM_THREADS", "")).isdigit() and int(share):
         return int(share)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -15,7 +15,7 @@ class Cost(BaseModel, frozen=True):
     """What some work takes with an empty store. None is not known."""
 
     seconds: float | None = None
-    """Of model work, without loading the models."""
+    """The time of model work, without loading the models."""
     hardware: list[str] = []
     weights_bytes: int | None = None
     calls: int = 0

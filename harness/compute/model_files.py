@@ -125,7 +125,7 @@ class ModelFiles:
 
 
 def file_digests(folder: Path, cache: Path) -> dict[str, str]:
-    """Of every file that a loader could read, by its path in the folder."""
+    """Returns the digest of every file that a loader could read, by its path in the folder."""
     files = {file.relative_to(folder).as_posix(): file for file in _loadable_files(folder)}
     digests = Digests(cache, "model", {str(file): file.stat() for file in files.values()}).complete()
     return {name: digests[str(file)] for name, file in files.items()}

@@ -122,5 +122,5 @@ class Work(NamedTuple):
 
 @cache
 def versions(*libraries: str) -> dict[str, str]:
-    """Of these installed libraries, for a task's identity."""
+    """Returns the versions of these installed libraries, for a task's identity."""
     return {library: version(library) for library in libraries}

@@ -75,7 +75,9 @@ class Judging(Method):
 
     def _one_by_one(self, question: Question, context: Context, pictures: Sequence[Handle]) -> Work:
         text = self._text(question, 1)
-        return Work(self._task, [Turn((context.content(one), text), self.tokens, self.side) for one in pictures])
+        return Work(
+            self._task, [Turn((context.content(picture), text), self.tokens, self.side) for picture in pictures]
+        )
 
     def _ratings(self, question: Question, context: Context, pictures: Sequence[Handle]) -> Vectors:
         """An answer that cannot be read states no preference, so it stands at the mean of the others."""

@@ -33,21 +33,21 @@ class PictureQueryStep(Step, ABC):
     def remark(self, question: Question, context: Context, pictures: Mapping[Picture, str]) -> None: ...
 
     def needs(self, question: Question, context: Context) -> Needs:
-        for one in self.picture_queries(question, context):
-            yield from one.pictures
+        for query in self.picture_queries(question, context):
+            yield from query.pictures
 
     def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
         found = self.picture_queries(question, context)
         self.remark(
             question,
             context,
-            {picture: text for one in found for picture, text in one.pictures.items()},
+            {picture: text for query in found for picture, text in query.pictures.items()},
         )
         if not found:
             context.idle(self)
             return queries
-        nearest = np.array([(context.pictures(one.pictures) @ context.pictures().T).max(axis=0) for one in found])
-        weights = np.array([one.weight for one in found])
+        nearest = np.array([(context.pictures(query.pictures) @ context.pictures().T).max(axis=0) for query in found])
+        weights = np.array([query.weight for query in found])
         weights /= max(1, weights.sum())
         # Pictures lie much nearer to each other than to texts, so their cosines are brought to the texts' scale.
         pooled = sum(query.weight * query.scores for query in queries)

@@ -46,7 +46,7 @@ class Prior(Step):
         return queries
 
     def _shares(self, question: Question) -> tuple[float, float]:
-        """Of the text and of the picture."""
+        """Returns how much to take off the text's vector, and off each picture's score."""
         factor = 1 if question.language == ENGLISH else self.non_english
         return factor * self.text_share, factor * self.picture_share
 

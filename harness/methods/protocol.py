@@ -88,7 +88,7 @@ class Method:
     seen_pictures: Path | None = None
     """A checkpoint's sketches of the pictures that it was trained on."""
     models: Sequence[Model] = ()
-    """Those that it will download."""
+    """The models that it will download."""
     cells: Sequence[tuple[str, str, str]] = ()
     """The translator, encoder and method of each cell whose scores it takes, through `context.cell`."""
     uses_encoder: bool = True

@@ -46,7 +46,7 @@ class Design(BaseModel):
     cells: list[tuple[str, str, str]]
     names: dict[str, Any]
     weights: list[float]
-    """Of each cell's z-scores, in the blend that the trees add to."""
+    """The weight of each cell's z-scores, in the blend that the trees add to."""
     trees: int
     checksum: str
 

@@ -61,16 +61,16 @@ class Retrieve(PictureQueryStep):
         wanted = self._wanted(question, context)
         count = self.top if self._captions.language else self.top * _SPARE
         requests = {
-            (name, one.helpful): SearchRequest(" ".join(content_words(name)), one.helpful, count)
-            for one in wanted
-            for name in one.names
+            (name, target.helpful): SearchRequest(" ".join(content_words(name)), target.helpful, count)
+            for target in wanted
+            for name in target.names
         }
         hits = self._hits(list(requests.values()), context)
         found = []
-        for one in wanted:
+        for target in wanted:
             # The first name that finds anything counts.
-            if best := next(filter(None, (hits[requests[name, one.helpful]] for name in one.names)), None):
-                found.append(PictureQuery(one.weight, {self._captions.picture(key): text for key, text in best}))
+            if best := next(filter(None, (hits[requests[name, target.helpful]] for name in target.names)), None):
+                found.append(PictureQuery(target.weight, {self._captions.picture(key): text for key, text in best}))
         return found
 
     def _wanted(self, question: Question, context: Context) -> list[_Wanted]:

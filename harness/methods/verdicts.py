@@ -56,7 +56,7 @@ def _could_be_an_answer(line: str) -> bool:
 
 
 def _only_picture(text: str) -> list[int]:
-    """Of a sentence such as 'Picture 3 shows a crane', which names one picture and denies nothing."""
+    """Reads the number of a sentence such as 'Picture 3 shows a crane', which names one picture and denies nothing."""
     if len(numbers := _numbers_alone(text)) == 1:
         return numbers
     named = {int(number) for number in _PICTURE.findall(text)}

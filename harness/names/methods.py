@@ -95,7 +95,7 @@ def _place_among_steps(member: MethodInstance) -> tuple[float, str]:
 def _add(parts: list[tuple[Part, float]], part: Part, weight: float, value: str) -> None:
     for place, (earlier, earlier_weight) in enumerate(parts):
         if earlier == part or (earlier.name == part.name and part.name in _ONCE):
-            settings = [{"location": one.location, **dict(one.options)} for one in (earlier, part)]
+            settings = [{"location": mention.location, **dict(mention.options)} for mention in (earlier, part)]
             if clash := [k for k, v in settings[1].items() if v and settings[0].get(k) not in (None, v)]:
                 raise BadInput(f"'{value}' has more than one {clash[0]} for {part.name}")
             options = tuple(sorted({*earlier.options, *part.options}))

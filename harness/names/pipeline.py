@@ -99,5 +99,5 @@ class Pipeline:
     @property
     def signature(self) -> str:
         each = [scorer.signature for scorer in self.scorers]
-        scorers = each[0] if len(each) == 1 else weighted_sum([f"({one})" for one in each], self.weights)
+        scorers = each[0] if len(each) == 1 else weighted_sum([f"({signature})" for signature in each], self.weights)
         return ">".join([scorers, *(wrapper.signature for wrapper in self.wrappers)])

@@ -28,7 +28,7 @@ _folders: set[Path] = set()
 
 
 def code_digest(file: Path) -> str:
-    """Of the file, and of those beside it that it may import, at any depth and at any time."""
+    """Returns a digest of the file, and of those beside it that it may import, at any depth and at any time."""
     digests: dict[str, str] = {}
     waiting = [file]
     while waiting:

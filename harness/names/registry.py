@@ -70,7 +70,7 @@ class Registry(ABC, Generic[One, Whole]):
         built = [(self._one(part), weight) for part, weight in parts]
         if not any(weight for _, weight in built):
             raise BadInput(f"in '{value}' every weight is 0")
-        return [(one, weight) for one, weight in built if weight]
+        return [(member, weight) for member, weight in built if weight]
 
     def expand(self, parts: Sequence[Part], inside: tuple[str, ...] = ()) -> list[tuple[Part, float]]:
         """Down to parts that are no aliases. Within its own definition, a name has its built-in meaning."""
@@ -92,9 +92,9 @@ class Registry(ABC, Generic[One, Whole]):
             inner = self.expand(self._aliases[str(alias)], (*inside, str(alias)))
             total = (sum(weight for _, weight in inner) or 1) if self.alias_shares_its_weight else 1
             handed = dict(set(bare.options) - set(alias.options))
-            for one, weight in inner:
-                options = tuple(sorted((dict(one.options) | handed).items()))
-                found.append((replace(one, options=options), part.weight * weight / total))
+            for member, weight in inner:
+                options = tuple(sorted((dict(member.options) | handed).items()))
+                found.append((replace(member, options=options), part.weight * weight / total))
         return found
 
     def _one(self, part: Part) -> One:
@@ -135,14 +135,14 @@ def named(values: Values) -> dict[str, Any]:
     if isinstance(values, Mapping):
         for name, value in values.items():
             swept = grammar.sweep(value) if isinstance(value, str) else [value]
-            found |= {name: value} if len(swept) == 1 else {one: one for one in swept}
+            found |= {name: value} if len(swept) == 1 else {setting: setting for setting in swept}
             grammar.check_row_count(len(found))
         return found
     for value in values if isinstance(values, list | tuple) else [values]:
-        for one in grammar.sweep(value) if isinstance(value, str) else [value]:
-            name = one if isinstance(one, str) else str(getattr(one, "name", type(one).__name__))
-            earlier = found.setdefault(name, one)
-            if earlier is not one and not (isinstance(earlier, str) and isinstance(one, str)):
+        for setting in grammar.sweep(value) if isinstance(value, str) else [value]:
+            name = setting if isinstance(setting, str) else str(getattr(setting, "name", type(setting).__name__))
+            earlier = found.setdefault(name, setting)
+            if earlier is not setting and not (isinstance(earlier, str) and isinstance(setting, str)):
                 raise BadInput(f"two objects are both called '{name}'; pass a dict that names them")
         grammar.check_row_count(len(found))
     return found

@@ -34,7 +34,7 @@ def _meaning(part: Part, aliases: Aliases) -> tuple[tuple[Part, ...], Aliases]:
 
 
 def _seeds(part: Part, aliases: Aliases) -> Iterator[list[str]]:
-    """Those of each folder of seeds that it leads to."""
+    """Yields the seeds of each folder of seeds that it leads to."""
     waiting, visited = [part], set()
     while waiting:
         one = waiting.pop()
@@ -55,5 +55,5 @@ def _of_seed(part: Part, seed: str, aliases: Aliases, known: dict[str, tuple[Par
         own = replace(part, name=f"{part.name}/{seed}")
     inner, others = _meaning(part, aliases)
     if inner:
-        known[str(own.without("weight", "pool"))] = tuple(_of_seed(one, seed, others, known) for one in inner)
+        known[str(own.without("weight", "pool"))] = tuple(_of_seed(member, seed, others, known) for member in inner)
     return own

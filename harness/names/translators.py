@@ -86,7 +86,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         pivots = dict(part.options).get("via", _PIVOTS).split("/")
         direct = Part(family, location or None, part.without("via").options)
         routes = [replace(direct, options=tuple(sorted([*direct.options, ("via", pivot)]))) for pivot in pivots]
-        return self.join([(self._one(one), 1) for one in (direct, *routes)])
+        return self.join([(self._one(route), 1) for route in (direct, *routes)])
 
     def _model(self, part: Part) -> TranslatorRunner:
         record = CATALOGUE.get(part.name) if part.location is None else None

@@ -57,5 +57,5 @@ class _FindAmong(Task[bytes]):
         return read_sketches(self.file)
 
     def compute(self, model: Sketch, batch: Sequence[bytes]) -> list[bytes]:
-        found = {number for number, _ in copy_pairs([np.frombuffer(one, np.uint8) for one in batch], model)}
+        found = {number for number, _ in copy_pairs([np.frombuffer(picture, np.uint8) for picture in batch], model)}
         return [b"1" if number in found else b"0" for number in range(len(batch))]

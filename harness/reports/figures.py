@@ -16,7 +16,7 @@ from harness.runs.results import NO_VALUE, Cell
 
 
 def write_figures(wide_table: WideTable, folder: Path) -> list[Path]:
-    """Of the first metric."""
+    """Draws the figures of the first metric."""
     board = wide_table.board
     if not any(board.metrics[0] in entry.scores for entry in board.entries.values()):
         raise BadInput("this run has no scores to draw")

@@ -28,7 +28,7 @@ class Footnotes:
 
     board: Leaderboard
     axes: Sequence[str]
-    """Those that tell the rows apart."""
+    """The axes that tell the rows apart."""
 
     def label(self, cell: Cell) -> str:
         if cell.translator == NO_VALUE:
@@ -62,7 +62,7 @@ class Footnotes:
 
     @property
     def other_cautions(self) -> list[str]:
-        """Those that are not about †."""
+        """The cautions that are not about †."""
         board, found = self.board, self._chat_counts()
         if board.choice:
             found.append(board.choice)
@@ -98,8 +98,8 @@ class Footnotes:
         found = []
         for cell in self.board.cells:
             outcomes = self.board.outcomes_in(cell, AVERAGE)
-            lacks_model = any(one.status.cause.startswith(_NO_DOWNLOAD) for one in outcomes)
-            if lacks_model and all(one.passes_through or not one.rankings for one in outcomes):
+            lacks_model = any(outcome.status.cause.startswith(_NO_DOWNLOAD) for outcome in outcomes)
+            if lacks_model and all(outcome.passes_through or not outcome.rankings for outcome in outcomes):
                 found.append(cell)
         return found
 
@@ -111,8 +111,8 @@ class Footnotes:
     @property
     def brief_problems(self) -> list[str]:
         """The same, with one short line for a default translator that could not be downloaded."""
-        excused = {one.cell for one in self.board.shown if one.status.kind is Kind.UNAVAILABLE}
-        found = self._problems([one for one in self.board.shown if one.cell not in excused])
+        excused = {outcome.cell for outcome in self.board.shown if outcome.status.kind is Kind.UNAVAILABLE}
+        found = self._problems([outcome for outcome in self.board.shown if outcome.cell not in excused])
         if excused:
             name = min((cell.translator for cell in excused), key=len)
             found.append(f"Left out: {_NO_DOWNLOAD} {name}. Check the network, or use {name}:FOLDER.")

@@ -31,7 +31,9 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     hidden = {board.natives[cell] for cell in board.cells if cell in board.natives} - set(board.cells)
     outcomes = (*board.shown, *(outcome for outcome in board.run.outcomes if outcome.cell in hidden))
     fetchable = (outcome for outcome in outcomes if outcome.cell not in wide_table.footnotes.unfetched)
-    ran = [one for outcome in fetchable for one in outcome.seeds or [outcome] if one.rankings and not one.bound]
+    ran = [
+        scored for outcome in fetchable for scored in outcome.seeds or [outcome] if scored.rankings and not scored.bound
+    ]
     cells = {cell: number for number, cell in enumerate(dict.fromkeys(outcome.cell for outcome in ran))}
 
     inventories, reasons = {}, {}

@@ -59,7 +59,10 @@ def _print_intervals(console: Console, wide_table: WideTable, column: str) -> No
             continue
         if not row.line.untouched or board.entries[Line(row.line.cell), column].touched:
             figures = [row.figures.get((column, metric)) for metric in board.metrics]
-            texts = [daggered(f"{one.value:6.2f} {one.interval}", one.touched) if one else "     –" for one in figures]
+            texts = [
+                daggered(f"{figure.value:6.2f} {figure.interval}", figure.touched) if figure else "     –"
+                for figure in figures
+            ]
             records.append(record_of(wide_table, row, list(map(Text, texts))))
     if records:
         headings = [("", f"{metric_name(metric):>6} [95%]") for metric in board.metrics]

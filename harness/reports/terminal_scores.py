@@ -89,7 +89,10 @@ def print_by_language(console: Console, table: tables.TextTable) -> None:
     """In several tables, where one line cannot hold every row."""
     count = max(1, (console.width - 18) // 10)
     for start in range(1, len(table.figures), count):
-        headings = [("", table.figures[0]), *(("", f"{one:>6}") for one in table.figures[start : start + count])]
+        headings = [
+            ("", table.figures[0]),
+            *(("", f"{heading:>6}") for heading in table.figures[start : start + count]),
+        ]
         records = [
             Record("", name, [Text(f"{size:>5}"), *(Text(_on_its_point(text)) for text in texts[start - 1 :][:count])])
             for name, size, *texts in table.rows

@@ -65,7 +65,7 @@ def find_pictures(language: str, data: LanguageData, cache: Path) -> Inventory:
 
 
 def outside_pictures(paths: Iterable[str], cache: Path) -> Inventory:
-    """Those that methods fetched and that are still there, by path."""
+    """Returns the pictures that methods fetched and that are still there, by path."""
     stats = {path: Path(path).stat() for path in paths if Path(path).is_file()}
     return inventory_of({path: path for path in stats}, Digests(cache, "file", stats).complete())
 

@@ -16,7 +16,7 @@ BLEU_ORDER = 2
 
 @dataclass(frozen=True)
 class TranslationQuality:
-    """Of one translator in one language. A figure that the benchmark or the readings cannot give is None."""
+    """The quality of one translator in one language. A figure that the run cannot give is None."""
 
     outcome: Outcome
     data: LanguageData
@@ -82,6 +82,8 @@ class TranslationQuality:
 
 def _credit(gold: str, readings: Sequence[Reading]) -> float:
     """Senses that tie for the heaviest share the point."""
-    weights = {one.sense: round(sum(r.weight for r in readings if r.sense == one.sense), 9) for one in readings}
+    weights = {
+        reading.sense: round(sum(r.weight for r in readings if r.sense == reading.sense), 9) for reading in readings
+    }
     heaviest = [sense for sense, weight in weights.items() if weight == max(weights.values())]
     return 1 / len(heaviest) if gold in heaviest else 0

@@ -84,7 +84,7 @@ class WideTable:
         ]
 
     def _repeated_in_english(self) -> set[Cell]:
-        """Those that keep the English phrases, as an earlier row with the same encoder and method does."""
+        """Returns the rows that keep the English phrases, as an earlier row with the same encoder and method does."""
         earlier, repeated = set(), set()
         for outcome in self.board.shown:
             if outcome.cell not in self.footnotes.unfetched and outcome.passes_through and not outcome.seeds:

@@ -42,7 +42,7 @@ class Collection(ABC):
     """Captioned pictures, each under a key."""
 
     identity: str
-    """Of its captions."""
+    """A digest of its captions."""
 
     @abstractmethod
     def entries(self) -> Iterator[CaptionedKey]: ...

@@ -64,7 +64,9 @@ class _Search(Task[SearchRequest]):
         return store if isinstance(store, Zim) else Index(store, self.model, self.cache)
 
     def compute(self, model: Index | Zim, batch: Sequence[SearchRequest]) -> list[bytes]:
-        found = (model.search(*one) if isinstance(model, Index) else _in_articles(model, one) for one in batch)
+        found = (
+            model.search(*request) if isinstance(model, Index) else _in_articles(model, request) for request in batch
+        )
         return [json.dumps(entries).encode() for entries in found]
 
     def read(self, result: bytes) -> Any:

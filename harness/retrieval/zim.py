@@ -38,7 +38,7 @@ class Zim:
         return [self._archive.get_entry_by_path(path) for path in results]
 
     def titled(self, word: str) -> list[Any]:
-        """Those called `Word` or `Word (something)`."""
+        """Returns the articles called `Word` or `Word (something)`."""
         suggested = self._library.SuggestionSearcher(self._archive).suggest(word).getResults(0, _MOST_TITLES)
         entries = [self._archive.get_entry_by_path(path) for path in suggested]
         entries += [

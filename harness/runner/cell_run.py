@@ -47,7 +47,10 @@ class CellRun(Attempt):
         """Joins its scorers' scores for each encoder, and then the encoders'."""
         if not self.depends_on(*self.passes):
             return
-        pipeline, scores = self.cell.pipeline, {(one.chain, one.encoder): one.in_order for one in self.passes}
+        pipeline, scores = (
+            self.cell.pipeline,
+            {(scoring.chain, scoring.encoder): scoring.in_order for scoring in self.passes},
+        )
         by_encoder = [
             _mixed([scores[_paired(chain, encoder)] for chain in pipeline.scorers], pipeline.weights)
             for encoder in self.encoders

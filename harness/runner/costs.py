@@ -22,7 +22,7 @@ class Costs:
 
     def of(self, run: CellRun) -> Cost:
         # The rows of a sweep hold the very same lists of inputs.
-        used = frozenset((one.encoder, frozenset(map(id, one.used))) for one in run.passes)
+        used = frozenset((scoring.encoder, frozenset(map(id, scoring.used))) for scoring in run.passes)
         if (same_work := (run.translated, used, *run.inputs.values())) not in self._known:
             self._known[same_work] = self._engine.ledger.cost(self._works(run))
         cost = self._known[same_work]
@@ -41,7 +41,7 @@ class Costs:
                 texts, pictures = self._tasks_of(scoring.encoder)
                 yield Work(pictures, list(run.items.inventory.values()))
             # Every question holds the same list of a value that is computed once, such as a bank of texts.
-            for used in {id(one): one for one in scoring.used if one}.values():
+            for used in {id(entry): entry for entry in scoring.used if entry}.values():
                 yield (
                     used if isinstance(used, Work) else Work(pictures if isinstance(used[0], Picture) else texts, used)
                 )

@@ -39,7 +39,7 @@ class ExternalScores(Scorer):
                 # Equal pictures must tie, so they share their best score.
                 for score, name in sorted(zip(_scores(answers, number, item), item.candidates, strict=True)):
                     by_digest[inventories[language][name].digest] = score
-                scores = np.array([by_digest[one] for one in sorted(by_digest)])
+                scores = np.array([by_digest[picture_digest] for picture_digest in sorted(by_digest)])
                 earlier = self._scores.setdefault((item.phrase, *sorted(by_digest)), scores)
                 if not np.array_equal(earlier.argsort(kind="stable"), scores.argsort(kind="stable")):
                     raise Failure(

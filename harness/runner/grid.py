@@ -36,13 +36,13 @@ class ResolvedCell:
     optional: bool = False
 
     def with_inputs(self) -> Iterator["ResolvedCell"]:
-        for one in self.inputs.values():
-            yield from one.with_inputs()
+        for source in self.inputs.values():
+            yield from source.with_inputs()
         yield self
 
     @property
     def depth(self) -> int:
-        return max((one.depth + 1 for one in self.inputs.values()), default=0)
+        return max((source.depth + 1 for source in self.inputs.values()), default=0)
 
     def models(self, language: str) -> list[Model]:
         encoders = [model for member, _ in self.ensemble for model in member.for_language(language).models]
@@ -54,7 +54,7 @@ Grid = Mapping[Cell, ResolvedCell]
 
 def models_of(grid: Grid, languages: Collection[str]) -> list[Model]:
     """Every model that the grid may download."""
-    cells = (one for cell in grid.values() for one in cell.with_inputs())
+    cells = (source for cell in grid.values() for source in cell.with_inputs())
     return [model for cell in cells for language in languages for model in cell.models(language)]
 
 

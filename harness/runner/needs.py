@@ -55,10 +55,13 @@ def announced_needs(runs: Sequence[CellRun], source: VectorSource) -> Plan:
 
     plan: Plan = defaultdict(dict)
     for (run, encoder), own_passes in passes_of.items():
-        inputs = [one.inputs for one in own_passes]
+        inputs = [needs_pass.inputs for needs_pass in own_passes]
         if encoder:
-            in_use = {language for one in own_passes for language in languages(one)}
-            inputs += [candidates(run.items), *(once_in(one, language) for one in own_passes for language in in_use)]
+            in_use = {language for needs_pass in own_passes for language in languages(needs_pass)}
+            inputs += [
+                candidates(run.items),
+                *(once_in(needs_pass, language) for needs_pass in own_passes for language in in_use),
+            ]
         if run.depends_on(*own_passes):
             plan[encoder][run] = inputs
     return dict(plan)

@@ -70,7 +70,7 @@ def _has_tuned_parts(run: CellRun) -> bool:
 
 def _has_first_choices_only(run: CellRun) -> bool:
     """Mixed with a method that ranks them all, a first choice is one vote in a whole ranking."""
-    return all(any(one.first_choice_only for one in scoring.remarks.values()) for scoring in run.passes)
+    return all(any(remarks.first_choice_only for remarks in scoring.remarks.values()) for scoring in run.passes)
 
 
 def _seen(run: CellRun, engine: Engine) -> list[bool]:
@@ -85,30 +85,32 @@ def _seen(run: CellRun, engine: Engine) -> list[bool]:
     # A translator was tuned on what goes into it, whatever comes out.
     each += [
         run.items.seen(None, run.cell.translator.seen(run.items.subset.language)),
-        *(_seen(one, engine) for one in run.inputs.values()),
+        *(_seen(source, engine) for source in run.inputs.values()),
     ]
     if run.items.subset.has_gold:
         golds = [run.items.inventory[item.gold or ""] for item in run.items.subset.items]
         each += [
-            were_trained_on(golds, file, engine) for one in trained if (file := getattr(one, "seen_pictures", None))
+            were_trained_on(golds, file, engine)
+            for learner in trained
+            if (file := getattr(learner, "seen_pictures", None))
         ]
     return list(map(any, zip(*each, strict=True)))
 
 
 def _idle_questions(run: CellRun, member: MethodInstance) -> set[int]:
-    """Those for which it said, with every encoder, that it could change nothing."""
+    """Returns the questions for which it said, with every encoder, that it could change nothing."""
     itself = member.plugin.thing if member.plugin else member.method
     each = [
-        {number for number, remarks in one.remarks.items() if any(method is itself for method in remarks.idle)}
-        for one in run.passes
-        if member in one.chain.members
+        {number for number, remarks in scoring.remarks.items() if any(method is itself for method in remarks.idle)}
+        for scoring in run.passes
+        if member in scoring.chain.members
     ]
     return set.intersection(*each)
 
 
 def _evidence(run: CellRun) -> list[list[Evidence]]:
     found: dict[int, dict[Evidence, None]] = {}
-    shown = [pair for one in run.inputs.values() for pair in enumerate(_evidence(one))]
+    shown = [pair for source in run.inputs.values() for pair in enumerate(_evidence(source))]
     shown += [(number, r.evidence) for scoring in run.passes for number, r in scoring.remarks.items() if r.evidence]
     for number, evidence in shown:
         found.setdefault(number, {}).update(dict.fromkeys(evidence))
@@ -118,17 +120,17 @@ def _evidence(run: CellRun) -> list[list[Evidence]]:
 def _replies(run: CellRun) -> list[list[ModelReply]]:
     """The translator's and the methods', with the pictures by their names."""
     found = [run.cell.translator.replies(phrase) for phrase in run.items.subset.phrases]
-    said = (pair for one in run.passes for pair in one.remarks.items() if pair[1].replies)
+    said = (pair for scoring in run.passes for pair in scoring.remarks.items() if pair[1].replies)
     for number, remarks in said:
         names = {run.items.inventory[name].digest: name for name in run.items.subset.items[number].candidates}
-        found[number] += [replace(r, pictures=tuple(names[one] for one in r.pictures)) for r in remarks.replies]
+        found[number] += [replace(r, pictures=tuple(names[picture] for picture in r.pictures)) for r in remarks.replies]
     for replies in filter(None, map(_replies, run.inputs.values())):
         found = [own + theirs for own, theirs in zip(found, replies, strict=True)]
     return found if any(found) else []
 
 
 def _tied(run: CellRun) -> list[bool]:
-    tied = {number for one in run.passes for number, remarks in one.remarks.items() if remarks.tied}
+    tied = {number for scoring in run.passes for number, remarks in scoring.remarks.items() if remarks.tied}
     return [number in tied for number in range(len(run.scores))] if tied else []
 
 
@@ -138,8 +140,10 @@ def _signature_parts(run: CellRun, engine: Engine) -> SignatureParts:
         encoder.signature(engine) + (f",as-written#{run.items.written_digest}" if encoder.as_written else "")
         for encoder in encoders
     ]
-    inputs: list[object] = [vars(_signature_parts(one, engine)) for one in run.inputs.values()]
-    inputs += sorted({one for scoring in run.passes for remarks in scoring.remarks.values() for one in remarks.outside})
+    inputs: list[object] = [vars(_signature_parts(source, engine)) for source in run.inputs.values()]
+    inputs += sorted(
+        {mark for scoring in run.passes for remarks in scoring.remarks.values() for mark in remarks.outside}
+    )
     repeatable = all(encoder.versioned for encoder in encoders) and all(
         member.repeatable for member in pipeline.members
     )

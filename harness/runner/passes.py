@@ -96,7 +96,7 @@ class ScoringPass(QuestionPass[Scores]):
             for (what, usual), count in counts.items()
         ]
         self.notes = list(dict.fromkeys(note for remarks in self.remarks.values() for note in remarks.notes))
-        if incomplete := {one for remarks in self.remarks.values() for one in remarks.incomplete}:
+        if incomplete := {value for remarks in self.remarks.values() for value in remarks.incomplete}:
             self.notes += source.embeddings.remarks(incomplete)
 
 
@@ -106,35 +106,37 @@ def run_passes(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> Non
         if not (missing := _one_round(passes, source)):
             break
         fetched = source.fetch(missing.values())
-        for one, inputs in missing.items():
-            one.depends_on(fetched[inputs])
-    for one in (one for one in passes if not one.problem):
-        with one.trying():
-            if len(one.answers) < len(one.questions.questions):
+        for question_pass, inputs in missing.items():
+            question_pass.depends_on(fetched[inputs])
+    for question_pass in (question_pass for question_pass in passes if not question_pass.problem):
+        with question_pass.trying():
+            if len(question_pass.answers) < len(question_pass.questions.questions):
                 raise Failure(
                     f"the method still asked for something new after {_MOST_ROUNDS} calls; list it in needs()"
                 )
-            one.finish(source)
+            question_pass.finish(source)
 
 
 def _one_round(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> dict[QuestionPass[Any], MissingInputs]:
     by_questions: dict[QuestionSet, list[QuestionPass[Any]]] = defaultdict(list)
-    for one in passes:
-        by_questions[one.questions].append(one)
+    for question_pass in passes:
+        by_questions[question_pass.questions].append(question_pass)
     missing: dict[QuestionPass[Any], MissingInputs] = defaultdict(MissingInputs)
     for questions, group in by_questions.items():
         # Question by question, so that a sweep's rows share what they remember of each, and memory stays small.
         for number, question in enumerate(questions.questions):
             memory: dict[Hashable, Any] = {}
-            for one in group:
-                if number in one.answers or one.problem:
+            for question_pass in group:
+                if number in question_pass.answers or question_pass.problem:
                     continue
                 try:
-                    one.answers[number] = one.answer(number, question, one.context(number, source, memory))
+                    question_pass.answers[number] = question_pass.answer(
+                        number, question, question_pass.context(number, source, memory)
+                    )
                 except Pending as pending:
-                    missing[one].add(pending.needs)
+                    missing[question_pass].add(pending.needs)
                 except Exception as error:
-                    one.fail(error)
+                    question_pass.fail(error)
     return missing
 
 

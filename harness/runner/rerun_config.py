@@ -18,7 +18,7 @@ from harness.runs.status import Kind
 
 def config_of(experiment: Experiment, benchmark: Benchmark, outcomes: Sequence[Outcome], engine: Engine) -> str:
     """Empty where an object took part, which no file can name."""
-    unavailable = {one.cell.translator for one in outcomes if one.status.kind is Kind.UNAVAILABLE}
+    unavailable = {outcome.cell.translator for outcome in outcomes if outcome.status.kind is Kind.UNAVAILABLE}
     ran = [name for name in dict.fromkeys(o.cell.translator for o in outcomes) if name not in (*unavailable, NO_VALUE)]
     axes = {
         "translators": named(experiment.translators or ran),
@@ -40,7 +40,9 @@ def config_of(experiment: Experiment, benchmark: Benchmark, outcomes: Sequence[O
         **{axis: list(chosen) for axis, chosen in axes.items()},
         "names": as_tables(anchored_aliases((value for _, value in values), aliases, Path())),
         "pins": {
-            m.location: one.revision for m, one in engine.models.found.items() if not m.local and m.revision == "main"
+            m.location: snapshot.revision
+            for m, snapshot in engine.models.found.items()
+            if not m.local and m.revision == "main"
         },
     }
     return tomli_w.dumps({key: value for key, value in settings.items() if value})

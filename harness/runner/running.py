@@ -41,8 +41,8 @@ def run_grid(experiment: Experiment, command: list[str] | None = None) -> Run:
     references = _references(benchmark)
     outcomes = evaluate(grid, items, engine)
     data = {
-        x: LanguageData.of(with_digests(one.subset, one.inventory), inventory_digest(one.inventory), references.get(x))
-        for x, one in items.items()
+        x: LanguageData.of(with_digests(own.subset, own.inventory), inventory_digest(own.inventory), references.get(x))
+        for x, own in items.items()
     }
     place, seconds = engine.placement, {**engine.seconds, "total": time.perf_counter() - start}
     slurm = asdict(place.slurm) if place.slurm else None

@@ -60,14 +60,14 @@ def run_cells(
 
 def translate(grid: Grid, items: Mapping[str, LanguageItems]) -> CellRuns:
     """Gives each cell its readings in each language. A translator that several cells share runs once."""
-    cells = dict.fromkeys(one for cell in grid.values() for one in cell.with_inputs())
+    cells = dict.fromkeys(source for cell in grid.values() for source in cell.with_inputs())
     translations: dict[tuple[TranslatorRunner, str], Translated] = {}
     runs: CellRuns = {}
     for cell, language in product(cells, items):
         if (key := (cell.translator, language)) not in translations:
             translations[key] = Translated.of(cell.translator, items[language].subset.phrases, cell.optional)
             translations[key].sign(cell.translator, items[language].subset.phrases)
-        inputs = {names: runs[one, language] for names, one in cell.inputs.items()}
+        inputs = {names: runs[source, language] for names, source in cell.inputs.items()}
         runs[cell, language] = run = CellRun(cell, items[language], translations[key], inputs)
         run.depends_on(run.translated, *inputs.values())
     return runs

@@ -47,7 +47,7 @@ def by_task(works: Iterable[Work]) -> list[Work]:
     joined: dict[str, tuple[Task[Any], list[Any]]] = {}
     for work in works:
         joined.setdefault(work.task.name, (work.task, []))[1].extend(work.inputs)
-    return [Work(*one) for one in joined.values()]
+    return [Work(*work) for work in joined.values()]
 
 
 class VectorSources(dict[DualEncoder | None, "VectorSource"]):
@@ -55,7 +55,7 @@ class VectorSources(dict[DualEncoder | None, "VectorSource"]):
 
     def __init__(self, engine: Engine, items: Iterable[LanguageItems] = (), explain: bool = False) -> None:
         self.engine, self.explain = engine, explain
-        self.candidates = {picture.digest: picture for one in items for picture in one.inventory.values()}
+        self.candidates = {picture.digest: picture for own in items for picture in own.inventory.values()}
         self.results: dict[str, dict[Any, Any]] = defaultdict(dict)
 
     def __missing__(self, encoder: DualEncoder | None) -> "VectorSource":
@@ -86,14 +86,14 @@ class VectorSource:
         return np.array(rows, np.float64)
 
     def pictures(self, pictures: Sequence[Handle | Picture], remarks: Remarks) -> Vectors:
-        files = [one if isinstance(one, Picture) else self.candidate(one) for one in pictures]
+        files = [picture if isinstance(picture, Picture) else self.candidate(picture) for picture in pictures]
         known = self.embeddings.pictures
         try:
             rows = [known[picture.digest] for picture in files]
         except KeyError:
             raise Pending([picture for picture in files if picture.digest not in known]) from None
         remarks.incomplete += self.embeddings.check(files)
-        remarks.outside += [one.digest for one in pictures if isinstance(one, Picture)]
+        remarks.outside += [picture.digest for picture in pictures if isinstance(picture, Picture)]
         return np.array(rows, np.float64)
 
     def results(self, work: Work) -> list[Any]:

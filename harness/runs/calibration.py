@@ -25,7 +25,7 @@ _LEFT_UNANSWERED = (10, 30)
 
 
 def probabilities(scores: Scores, temperature: float) -> Vectors:
-    """Of one item's pictures. They sum to 1."""
+    """Returns the probabilities of one item's pictures. They sum to 1."""
     return softmax((scores.astype(np.float64) - scores.max()) / temperature)
 
 
@@ -113,11 +113,13 @@ class Calibration(BaseModel, frozen=True):
 
 
 def outcomes_of_row(run: Run, row: str | None) -> list[Outcome]:
-    """Those with gold and scores, of the run's one row or of the named one."""
+    """Returns the outcomes with gold and scores, of the run's one row or of the named one."""
     cells = RowFinder(run.cells).chosen([row] if row else [])
     if len(cells) > 1:
         raise BadInput(listing("a calibration is of one row; choose it with --row:", [f"'{cell}'" for cell in cells]))
-    if outcomes := [one for one in run.outcomes if one.cell == cells[0] and one.status == OK and one.scores]:
+    if outcomes := [
+        outcome for outcome in run.outcomes if outcome.cell == cells[0] and outcome.status == OK and outcome.scores
+    ]:
         return outcomes
     raise BadInput(f"'{cells[0]}' has no scores on items with gold")
 

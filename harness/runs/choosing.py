@@ -34,7 +34,7 @@ def settings_of(cells: Sequence[Cell]) -> list[list[Cell]]:
 
 
 def chosen_on(dev: Run, test: Run, cells: Sequence[Cell]) -> Choice:
-    """Of each group, the row with the best mean HIT@1 in `dev`, then the best MRR, and then the first."""
+    """Keeps, of each group, the row with the best mean HIT@1 in `dev`, then the best MRR, and then the first."""
     _refuse_shared_items(dev, test)
     groups = settings_of(cells)
     if all(len(group) == 1 for group in groups):
@@ -50,7 +50,7 @@ def chosen_on(dev: Run, test: Run, cells: Sequence[Cell]) -> Choice:
 
 
 def _best(group: Sequence[Cell], dev: Run, test: Run) -> Cell:
-    outcomes = {(one.cell, one.language): one for one in dev.outcomes}
+    outcomes = {(outcome.cell, outcome.language): outcome for outcome in dev.outcomes}
     if absent := [cell for cell in group if cell not in dev.cells]:
         raise BadInput(f"the run to choose on has no row '{absent[0]}'; run the same grid on both")
     languages = [x for x in dev.data if x in test.data] or list(dev.data)
@@ -72,7 +72,7 @@ def _refuse_other_models(own: Outcome, test: Run) -> None:
     """A digest after # is of the items, which must differ."""
     if own.system.encoder.startswith(OUTSIDE):
         return
-    for other in (one for one in test.outcomes if one.cell == own.cell and one.rankings):
+    for other in (outcome for outcome in test.outcomes if outcome.cell == own.cell and outcome.rankings):
         if own.system.encoder.partition("#")[0] != other.system.encoder.partition("#")[0]:
             raise BadInput(f"'{own.cell.encoder}' is another model or precision in the run to choose on")
 

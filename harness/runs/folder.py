@@ -158,19 +158,19 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemR
         )
     outcomes = []
     readings: dict[tuple[str, str], list[Any]] = defaultdict(list)
-    for one in record.cells:
-        cell, language = Cell(one.translator, one.encoder, one.method), one.language
+    for stored in record.cells:
+        cell, language = Cell(stored.translator, stored.encoder, stored.method), stored.language
         outcome = Outcome(
             cell,
             language,
-            Status.parse(one.status),
-            system=one.system,
-            counts=one.counts,
-            notes=one.notes,
-            native=one.native,
-            cost=one.cost,
+            Status.parse(stored.status),
+            system=stored.system,
+            counts=stored.counts,
+            notes=stored.notes,
+            native=stored.native,
+            cost=stored.cost,
         )
-        if one.system != SignatureParts():
+        if stored.system != SignatureParts():
             rows = table.get((cell, language))
             if rows is None or rows.size != data[language].size:
                 raise ValueError(f"it lacks rows of {cell}")
@@ -179,11 +179,11 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemR
                 items=data[language].items,
                 rankings=rows.rankings(),
                 scores=rows.scores(),
-                readings=rows.readings(readings[one.translator, language]),
+                readings=rows.readings(readings[stored.translator, language]),
                 seen=rows.column("seen"),
                 evidence=rows.evidence(),
                 replies=rows.replies(),
-                tied=[one for one in rows.column("tied") if one is not None],
+                tied=[is_tied for is_tied in rows.column("tied") if is_tied is not None],
             )
             if cross_check and not _agrees_with_itself(outcome, rows):
                 raise ValueError(f"the rankings of {cell} do not fit its ranks and scores")

@@ -37,7 +37,7 @@ def as_frame(board: Leaderboard, tests: bool) -> pd.DataFrame:
 
 
 def runs_in(given: Any) -> tuple[Run, list[Cell]]:
-    """Of folders and frames. A frame that was filtered chooses its rows; the others still count as left out."""
+    """Returns the run of folders and frames. A filtered frame chooses its rows; the others count as left out."""
     sources = list(given) if isinstance(given, list | tuple) else [given]
     if not sources:
         raise BadInput("there is no run to report")

@@ -25,7 +25,7 @@ def fused(run: Run, cells: Sequence[Cell], way: str) -> list[Outcome]:
     mixed, oracle = (Cell(NO_VALUE, name, NO_VALUE) for name in (f"fused ({way})", "oracle"))
     if taken := {mixed, oracle} & set(run.cells):
         raise BadInput(f"a row is already called '{taken.pop()}'")
-    outcomes = {(one.cell, one.language): one for one in run.outcomes if one.rankings}
+    outcomes = {(outcome.cell, outcome.language): outcome for outcome in run.outcomes if outcome.rankings}
     found: dict[Cell, list[Outcome]] = {mixed: [], oracle: []}
     for language in run.data:
         if lacking := [cell for cell in cells if (cell, language) not in outcomes]:
@@ -60,8 +60,8 @@ def _mixed(cell: Cell, members: Sequence[Outcome], way: str, pictures: str | Non
         list(map(rank_candidates, first.items, scores)),
         scores,
         seen=list(map(any, zip(*(member.seen for member in members), strict=True))),
-        evidence=[[one for m in members if m.evidence for one in m.evidence[n]] for n in range(len(scores))],
-        replies=[[one for m in members if m.replies for one in m.replies[n]] for n in range(len(scores))],
+        evidence=[[piece for m in members if m.evidence for piece in m.evidence[n]] for n in range(len(scores))],
+        replies=[[reply for m in members if m.replies for reply in m.replies[n]] for n in range(len(scores))],
         system=SignatureParts(encoder=f"fused:{way}#{digest(systems, 12)}"),
         notes=[f"of {'; '.join(str(member.cell) for member in members)}"],
     )

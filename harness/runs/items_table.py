@@ -124,7 +124,7 @@ class ItemRows:
         return earlier[-1][1]
 
     def evidence(self) -> list[list[Evidence]]:
-        found = [[Evidence(**one) for one in item] for item in self.column("evidence")]
+        found = [[Evidence(**piece) for piece in item] for item in self.column("evidence")]
         return found if any(found) else []
 
     def replies(self) -> list[list[ModelReply]]:

@@ -85,8 +85,10 @@ class ItemScores:
     def of(cls, outcomes: Sequence[Outcome], metrics: Sequence[str] = METRICS) -> "ItemScores":
         untouched = ~np.concatenate([np.logical_or(o.seen, o.copies) for o in outcomes])
         if outcomes[0].seeds:
-            by_seed = [cls.of(each, metrics) for each in zip(*(one.seeds for one in outcomes), strict=True)]
-            means = {metric: np.mean([one.values[metric] for one in by_seed], axis=0) for metric in by_seed[0].values}
+            by_seed = [cls.of(each, metrics) for each in zip(*(outcome.seeds for outcome in outcomes), strict=True)]
+            means = {
+                metric: np.mean([of_seed.values[metric] for of_seed in by_seed], axis=0) for metric in by_seed[0].values
+            }
             return cls(means, untouched, by_seed)
         ranks = np.array([rank or np.inf for outcome in outcomes for rank in outcome.ranks], float)
         # First choices alone say nothing of the lower ranks.
@@ -152,7 +154,7 @@ class Leaderboard:
         return [*self.languages, *self.means] if len(self.languages) > 1 else self.languages
 
     def outcomes_in(self, cell: Cell, column: str) -> list[Outcome]:
-        """Of one language, or of those of a mean."""
+        """Returns the outcomes of one language, or of those of a mean."""
         languages = self.means.get(column, [column])
         return [self.outcomes.get((cell, language)) or Outcome(cell, language, _NOT_RUN) for language in languages]
 
@@ -192,7 +194,8 @@ class Leaderboard:
             if keep is None or _covers(design, keep):
                 entry.scores = {m: design.interval(values, keep).percent() for m, values in items.values.items()}
                 entry.deviations = {
-                    m: 100 * float(np.std([design.weights(keep) @ one.values[m] for one in items.by_seed], ddof=1))
+                    m: 100
+                    * float(np.std([design.weights(keep) @ of_seed.values[m] for of_seed in items.by_seed], ddof=1))
                     for m in (items.values if items.by_seed else ())
                 }
             else:

@@ -63,7 +63,10 @@ def _renamed(outcomes: list[Outcome], joined: Mapping[tuple[Cell, str], Outcome]
     """A name that means something else than in the earlier runs gets this run's name added."""
     known = {scope: meaning for outcome in joined.values() for scope, meaning in _meanings(outcome)}
     changed = {
-        scope[:2] for one in outcomes for scope, meaning in _meanings(one) if known.get(scope, meaning) != meaning
+        scope[:2]
+        for outcome in outcomes
+        for scope, meaning in _meanings(outcome)
+        if known.get(scope, meaning) != meaning
     }
 
     def renamed(cell: Cell) -> Cell:

@@ -79,7 +79,8 @@ def _chat_counts(outcomes: Sequence[Outcome]) -> Record:
         "tied": sum(sum(outcome.tied) for outcome in outcomes),
     }
     counts |= {
-        name: total(getattr(one.cost, name) for one in outcomes) for name in ("calls", "tokens_in", "tokens_out")
+        name: total(getattr(outcome.cost, name) for outcome in outcomes)
+        for name in ("calls", "tokens_in", "tokens_out")
     }
     return counts if all(outcome.rankings for outcome in outcomes) else dict.fromkeys(counts)
 

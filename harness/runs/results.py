@@ -122,9 +122,9 @@ class ModelReply:
     readable: bool
     """False for a refusal too."""
     pictures: tuple[str, ...] = ()
-    """Those that it was shown, in that order."""
+    """The pictures that it was shown, in that order."""
     position: int | None = None
-    """Of its first choice among them, from 1."""
+    """The place of its first choice among them, from 1."""
 
 
 def check_mostly_readable(replies: Sequence[ModelReply]) -> None:
@@ -164,7 +164,7 @@ class Outcome:
     bound: bool = False
     """Whether it was made with the gold, as an oracle is."""
     version: str = ""
-    """Of the harness that scored it, where runs were merged."""
+    """The version of the harness that scored it, where runs were merged."""
 
     @cached_property
     def ranks(self) -> list[int | None]:
@@ -193,7 +193,7 @@ class Outcome:
     @cached_property
     def copies(self) -> list[bool]:
         """Whether a picture that the method fetched is a copy of a candidate."""
-        return [any(one.copy for one in found) for found in self.evidence] or [False] * len(self.items)
+        return [any(piece.copy for piece in found) for found in self.evidence] or [False] * len(self.items)
 
 
 class BenchmarkInfo(BaseModel, frozen=True):

@@ -39,18 +39,18 @@ def _are_seeds(cells: Sequence[Cell]) -> bool:
 
 def _as_one(cell: Cell, seeds: Sequence[Outcome]) -> Outcome:
     first = seeds[0]
-    if lacking := [one for one in seeds if one.status != OK]:
+    if lacking := [seed for seed in seeds if seed.status != OK]:
         return Outcome(cell, first.language, lacking[0].status, native=first.native)
-    systems = sorted(repr(one.system) for one in seeds)
+    systems = sorted(repr(seed.system) for seed in seeds)
     return replace(
         first,
         cell=cell,
         seeds=seeds,
-        seen=list(map(any, zip(*(one.seen for one in seeds), strict=True))),
+        seen=list(map(any, zip(*(seed.seen for seed in seeds), strict=True))),
         evidence=[
-            [found for one in seeds if one.evidence for found in one.evidence[n]] for n in range(len(first.items))
+            [found for seed in seeds if seed.evidence for found in seed.evidence[n]] for n in range(len(first.items))
         ],
         system=SignatureParts(first.system.translator, method=f"mean-of-{len(seeds)}-seeds#{digest(systems, 12)}"),
         counts=list(dict.fromkeys(count for seed in seeds for count in seed.counts)),
-        notes=list(dict.fromkeys(note for one in seeds for note in one.notes)),
+        notes=list(dict.fromkeys(note for seed in seeds for note in seed.notes)),
     )

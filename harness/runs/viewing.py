@@ -59,7 +59,9 @@ class View:
         renames = self.rename if isinstance(self.rename, Mapping) else dict(map(rows.split_rename, self.rename))
         new = rows.renamed(renames, shown)
         return Leaderboard(
-            replace(run, outcomes=[replace(one, cell=new[one.cell]) for one in run.outcomes]) if renames else run,
+            replace(run, outcomes=[replace(outcome, cell=new[outcome.cell]) for outcome in run.outcomes])
+            if renames
+            else run,
             Layout(
                 [new[cell] for cell in shown],
                 {new[cell]: new[other] for cell, other in run.natives.items()},

@@ -32,7 +32,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Examples:
-    """Those to train on, and those that select the epoch."""
+    """The examples to train on, and those that select the epoch."""
 
     train: list[Example]
     dev: list[Example]

@@ -53,7 +53,7 @@ class Learner(torch.nn.Module, ABC):
 
     @abstractmethod
     def pictures_of(self, step: Sequence[Example], processes: Processes) -> list[Picture]:
-        """Those that this process needs for a step."""
+        """Returns the pictures that this process needs for a step."""
 
     @abstractmethod
     def prepare(self, picture: Picture) -> Any:
@@ -65,7 +65,7 @@ class Learner(torch.nn.Module, ABC):
 
     @abstractmethod
     def scores(self, examples: Sequence[Example]) -> Iterable[Scores]:
-        """Of each one's candidates, as the grid would give them."""
+        """Yields the scores of each example's candidates, as the grid would give them."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...

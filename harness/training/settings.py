@@ -98,11 +98,17 @@ def _train_seeds(recipe: type[Recipe], each: list[TrainConfig], out: Path) -> di
     # Finished seeds are not trained again, so nothing else would notice other settings.
     settings = each[0].model_dump(exclude={"seed", "out", "cache", "device"})
     record = {"seeds": list(folders), "settings": digest(str(settings))}
-    finished = {seed: Checkpoint.read(one) for seed, one in folders.items() if _is_finished(one)}
+    finished = {
+        seed: Checkpoint.read(checkpoint_folder)
+        for seed, checkpoint_folder in folders.items()
+        if _is_finished(checkpoint_folder)
+    }
     if finished and (len(finished) == len(each) or json.loads((out / SEEDS_FILE).read_bytes()) != record):
         raise BadInput(f"{out} already holds a finished training run; choose another --out")
     write_text(out / SEEDS_FILE, json.dumps(record))
-    trained = {one.seed: finished.get(one.seed) or recipe(one).train(folders[one.seed]) for one in each}
+    trained = {
+        of_seed.seed: finished.get(of_seed.seed) or recipe(of_seed).train(folders[of_seed.seed]) for of_seed in each
+    }
     say(f"Use all {len(each)} seeds as {recipe.use}:{out}")
     return trained
 

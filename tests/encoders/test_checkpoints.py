@@ -37,7 +37,7 @@ def rewritten(source, folder, change):
 
 @pytest.mark.parametrize("prefix", ["module.", "_orig_mod.", "module._orig_mod."])
 @pytest.mark.parametrize(("name", "family"), [("clip", "hf"), ("siglip2", "hf"), ("open_clip_folder", "open_clip")])
-def test_the_prefixes_of_wrapped_models(tiny, scores, tmp_path, name, family, prefix):
+def test_weights_saved_by_a_wrapped_model_load(tiny, scores, tmp_path, name, family, prefix):
     folder = rewritten(tiny(name), tmp_path / "model", lambda state: {prefix + key: x for key, x in state.items()})
     assert scores(f"{family}:{folder}") == pytest.approx(scores(f"{family}:{tiny(name)}"))
 
@@ -140,7 +140,7 @@ def test_a_torch_without_the_private_operators_still_works(tiny, scores, tmp_pat
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     monkeypatch.setattr(kernels, "has_onednn", kernels.has_onednn.__wrapped__)
     assert [scores(name, cache=tmp_path / "other") for name in names] == [
-        pytest.approx(one, abs=1e-5) for one in expected
+        pytest.approx(vectors, abs=1e-5) for vectors in expected
     ]
 
 

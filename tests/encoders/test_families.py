@@ -48,7 +48,7 @@ def clip_pictures(folder, pictures):
 
 
 @pytest.mark.parametrize("kind", ["clip", "siglip", "siglip2"])
-def test_transformers(tiny, pictures, kind):
+def test_a_transformers_model_gives_its_librarys_vectors(tiny, pictures, kind):
     folder = tiny(kind)
     tokens = transformers.AutoTokenizer.from_pretrained(folder)(
         ["red bam"], padding="max_length", padding_side="right", return_tensors="pt"
@@ -85,7 +85,7 @@ def documented_open_clip(name, text, pictures, language=None, **options):
     return cosines(model.eval().encode_text(tokenizer([text])), model.encode_image(batch))
 
 
-def test_open_clip(tiny, pictures):
+def test_an_open_clip_model_gives_its_librarys_vectors(tiny, pictures):
     folder = tiny("open_clip_folder")
     expected = documented_open_clip(f"local-dir:{folder}", "red bam", pictures)
     assert ours(f"open_clip:{folder}", "red bam", pictures) == pytest.approx(expected, abs=1e-5)
@@ -119,7 +119,7 @@ def test_nllb_clip_is_told_the_language(tiny, pictures, tmp_path):
     assert found["it"] != pytest.approx(found["fa"], abs=1e-4)
 
 
-def test_m_clip(m_clip, tiny, pictures):
+def test_an_m_clip_model_gives_its_librarys_vectors(m_clip, tiny, pictures):
     model, folder = m_clip
     text = model.forward(TEXTS, transformers.AutoTokenizer.from_pretrained(folder))[1:]
     expected = cosines(text, clip_pictures(tiny("clip"), pictures))
@@ -137,7 +137,10 @@ def test_baseline_has_another_model_for_english(tiny, data):
     clip, siglip = f"hf:{tiny('clip')}", f"hf:{tiny('siglip')}"
     frame = harness.grid(data, "native", [clip, siglip, f"baseline,en={clip},others={siglip}"])
     signatures = list(frame.signature)
-    assert [re.sub(r",as-written#\w+", "", one) for one in signatures[6:8]] == [signatures[0], signatures[4]]
+    assert [re.sub(r",as-written#\w+", "", signature) for signature in signatures[6:8]] == [
+        signatures[0],
+        signatures[4],
+    ]
     assert list(frame.mrr[6:8]) == [frame.mrr[0], frame.mrr[4]]
     ((member, _),) = Encoders({}).build("baseline")
     assert member.english.texts.model.location == "openai/clip-vit-large-patch14-336"

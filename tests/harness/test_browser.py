@@ -106,7 +106,7 @@ def page(blank, tmp_path):
     return blank.open("page.html")
 
 
-def test_filters_and_users_text(page):
+def test_the_browser_filters_items_and_keeps_users_text_as_text(page):
     assert page.count() == "1–20 of 144" and page.count(language="it", show="errors") == "1–20 of 40"
     assert page.count(show="fixed") == "not known: this row has no native row to compare with"
     assert page.count(row="reference") == "1–20 of 40" and page.count(show="broken") == "no items"
@@ -172,7 +172,7 @@ def test_the_readers_place_survives_beside_and_back(page):
         assert page.top_of("#item-en-12") == pytest.approx(top, abs=2)
 
 
-def test_the_foot_of_the_list_leads_on(page):
+def test_the_foot_of_the_list_shows_the_next_items(page):
     page["#foot-next"].click()
     assert page.count() == "21–40 of 144" and abs(page.top_of("#top")) < 2
 
@@ -185,12 +185,12 @@ def test_an_enlarged_picture_has_its_phrase_rank_and_gold_and_steps_on(page):
     assert page["#large-caption"].text.startswith("rank 3 of 6 · score")
 
 
-def test_flags_and_labelled_readings(page):
+def test_the_browser_shows_flags_and_names_each_reading(page):
     assert page.count(show="flagged") == "no items" and page.count(row="Contrary") == "1–20 of 144"
     assert page[".flag"].text == "looping" and "sense 02012849-n" in page[".reading"].text
 
 
-def test_tuned_and_failed_rows(blank, data):
+def test_the_browser_marks_tuned_and_failed_rows(blank, data):
     methods = ["plain", Tuned(), BrokenInItalian(), Broken()]
     harness.report(harness.grid(data, "native", Colours(), methods), out="page.html")
     page = blank.open("page.html", "#row=Tuned")
@@ -202,7 +202,7 @@ def test_tuned_and_failed_rows(blank, data):
     assert page.open("page.html", "#row=Broken").count() == "The row “Broken” has no scores in this report."
 
 
-def test_retrieved_pictures_and_copies(blank, data, tmp_path):
+def test_the_browser_shows_retrieved_pictures_and_marks_copies(blank, data, tmp_path):
     collections.photo(1).save(data / "test_images" / "red0.png")
     pairs = [("red bam", collections.photo(1)), ("blue ban", collections.photo(2))]
     folder = collections.write(tmp_path / "photos", "csv", pairs)
@@ -249,7 +249,7 @@ def test_a_count_leads_to_its_items_and_focus_and_scrolling_follow(page):
     assert page.count() == "41–48 of 48" and page.focus == "next"
 
 
-def test_a_phone_and_a_dark_theme(page):
+def test_the_page_fits_a_phone_and_has_a_dark_theme(page):
     command = page.browser.execute_cdp_cmd
     page.resize(390)
     command("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]})
@@ -265,7 +265,7 @@ def test_a_phone_and_a_dark_theme(page):
     assert page["#gaps .language"].text == "en" and 0 <= language["left"] < language["right"] <= 390
 
 
-def test_at_the_official_sets_size(blank, plugin):
+def test_the_browser_handles_a_run_of_the_official_size(blank, plugin):
     from perf.fixtures import benchmark
 
     benchmark("large", "en=463,it=305,fa=200", "8100")

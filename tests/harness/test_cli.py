@@ -141,14 +141,14 @@ def test_help_and_list_import_nothing_heavy(command, heavy):
     assert "typer" in modules and heavy not in modules
 
 
-def test_list(vwsd):
+def test_list_names_every_model_and_option(vwsd):
     out = vwsd("list").stdout
     assert re.search(r"nllb +200 +2.5 GB +CC-BY-NC-4.0 +(yes|no)", out) and "toy-hash: a plug-in" in out
     assert max(map(len, out.splitlines())) <= 80 and "…" not in out
     assert re.search(r"best +A name for gloss\+prior", out) and re.search(r"picture_share=0.5 +of a picture's", out)
 
 
-def test_rank(vwsd, data):
+def test_rank_orders_the_given_pictures(vwsd, data):
     pictures = sorted((data / "test_images").iterdir())[:3]
     result = vwsd("rank", "[bold]x\x1b[2J", *pictures, "-e", "toy-hash")
     assert result.returncode == 0 and "[bold]x�[2J" in result.stdout and result.stdout.count(".png") == 3

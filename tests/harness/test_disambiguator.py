@@ -27,7 +27,7 @@ RED, BLUE = (Image.new("RGB", (8, 8), COLOURS[name]) for name in ("red", "blue")
 
 
 @pytest.mark.parametrize(("translator", "method"), [("native", "plain"), ("native+wordnet", "best")])
-def test_its_scores_are_the_grids(data, tiny, tmp_path, translator, method):
+def test_a_disambiguator_scores_as_the_grid_does(data, tiny, tmp_path, translator, method):
     cell = (translator, f"hf:{tiny('siglip')}", method)
     harness.grid(data, *cell, out="run")
     rows, loaded = pd.read_parquet("run/items.parquet"), harness.Disambiguator(*cell, cache=tmp_path / "other")
@@ -38,11 +38,11 @@ def test_its_scores_are_the_grids(data, tiny, tmp_path, translator, method):
     for ranking, row in zip(
         [*loaded.rank_many(items[:0:-1])[::-1], loaded.rank(*items[0])], [*rows.scores[1:], rows.scores[0]], strict=True
     ):
-        assert [one.score for one in ranking.pictures] == pytest.approx(
-            row[[one.index for one in ranking.pictures]], abs=1e-5
+        assert [picture.score for picture in ranking.pictures] == pytest.approx(
+            row[[picture.index for picture in ranking.pictures]], abs=1e-5
         )
         assert ranking.best.score == pytest.approx(row.max(), abs=1e-5) and not ranking.calibrated
-        assert sum(one.probability for one in ranking.pictures) == pytest.approx(1)
+        assert sum(picture.probability for picture in ranking.pictures) == pytest.approx(1)
 
 
 def test_a_path_its_bytes_and_its_image_are_alike(tiny):
@@ -53,7 +53,7 @@ def test_a_path_its_bytes_and_its_image_are_alike(tiny):
     found = harness.Disambiguator(encoder=f"hf:{tiny('clip')}").rank(
         "red", ["turned.jpg", Path("turned.jpg").read_bytes(), image, RED, "turned.jpg"]
     )
-    scores = [one.score for one in sorted(found.pictures, key=lambda one: one.index)]
+    scores = [picture.score for picture in sorted(found.pictures, key=lambda one: one.index)]
     assert scores[:3] == pytest.approx([scores[4]] * 3, abs=1e-6) and scores[3] != scores[0] and image.size == (30, 20)
 
 
@@ -77,7 +77,7 @@ def test_it_keeps_nothing_of_a_call_beyond_its_bound(monkeypatch):
     for number in range(30):
         loaded.rank(f"pesca {number} kept?", [RED, BLUE], "it", "pesca")
     gc.collect()
-    assert not [one for one in gc.get_objects() if type(one) is Phrase and one.text.endswith("kept?")]
+    assert not [thing for thing in gc.get_objects() if type(thing) is Phrase and thing.text.endswith("kept?")]
     assert len(loaded._engine._remembered) == 8
 
 
@@ -122,7 +122,7 @@ def test_the_fit_finds_the_temperature_that_drew_the_gold():
     outcome = Outcome(Cell("t", "e", "m"), "en", OK, items, rankings, list(scores))
     calibration = Calibration.fit([outcome])
     (right,), (wrong,) = (
-        one.check([outcome]) for one in (calibration, calibration.model_copy(update={"temperature": 0.003}))
+        fitted.check([outcome]) for fitted in (calibration, calibration.model_copy(update={"temperature": 0.003}))
     )
     assert calibration.temperature == pytest.approx(0.03, rel=0.07) and right["error"] < 4 and wrong["error"] > 20
     assert right["hit1"] < right["hit1_without_10"] < right["hit1_without_30"]

@@ -29,7 +29,7 @@ def test_the_examples_of_each_axis_run(vwsd):
     shell(vwsd, code_blocks("extending.md", "sh")[0])
 
 
-def test_the_way_to_a_paper(vwsd, plugin, monkeypatch):
+def test_the_commands_of_the_paper_guide_run(vwsd, plugin, monkeypatch):
     for module in (request, rerun_config):
         monkeypatch.setattr(module, "DEFAULT_ENCODER", "toy-hash")
     first_command = code_blocks("paper.md", "console")[0].splitlines()[0].removeprefix("$ ")
@@ -58,13 +58,13 @@ def test_the_training_config_is_the_papers():
     assert (settings.epochs, settings.learning_rate, settings.dropout, settings.dev_split) == (32, 1e-5, 0.1, "trial")
 
 
-def test_links_lead_somewhere():
+def test_every_link_of_the_manual_has_a_target():
     for page in [*PAGES, ROOT / "CHANGELOG.md"]:
         for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
             if heading:
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
-                assert heading in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], (
+                assert heading in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], (
                     f"{page.name}: {file}#{heading}"
                 )

@@ -221,7 +221,7 @@ def test_given_vectors_list_what_is_needed_and_then_score(data, suffix):
             np.savez(folder / side, keys=keys, vectors=vectors)
         else:
             pd.DataFrame({"key": keys, "vector": list(np.array(vectors, float))}).to_parquet(folder / f"{side}.parquet")
-    given, computed = (harness.grid(data, encoders=one, **cells) for one in ("vectors:vectors", Colours()))
+    given, computed = (harness.grid(data, encoders=given, **cells) for given in ("vectors:vectors", Colours()))
     assert list(given.mrr) == list(computed.mrr)
     assert "such as 'bam" in harness.grid(data, "native", "vectors:vectors").status[1]
 
@@ -243,7 +243,7 @@ class Offset:
         return context.cosines(question.readings)[0] + self.shift
 
 
-def test_5_two_rows_with_one_signature_have_the_same_scores(data, plugin, tmp_path_factory):
+def test_rule_5_two_rows_with_one_signature_have_the_same_scores(data, plugin, tmp_path_factory):
     by_signature = defaultdict(set)
     translators = [
         "native",
@@ -277,7 +277,7 @@ def test_5_two_rows_with_one_signature_have_the_same_scores(data, plugin, tmp_pa
             data,
             translators,
             encoder(),
-            {str(n): one for n, one in enumerate(chosen)},
+            {str(n): name for n, name in enumerate(chosen)},
             languages="it",
             limit=2,
             out=out,

@@ -41,7 +41,7 @@ def expected(vwsd):
     return figures("expected")
 
 
-def test_sigkill_at_random_moments(expected, vwsd):
+def test_a_run_that_is_killed_at_any_moment_resumes(expected, vwsd):
     start = time.monotonic()
     processes.run(*grid(), "--cache", "timing")
     whole, chance = time.monotonic() - start, random.Random(0)
@@ -159,7 +159,9 @@ def workers_of(parent):
     import psutil
 
     try:
-        return [one for one in psutil.Process(parent.pid).children(True) if "submitit.core._submit" in one.cmdline()]
+        return [
+            child for child in psutil.Process(parent.pid).children(True) if "submitit.core._submit" in child.cmdline()
+        ]
     except psutil.NoSuchProcess:
         return []
 

@@ -41,7 +41,7 @@ def scored(phrase, language, target, translator, method):
     return [picture.score for picture in sorted(ranking.pictures, key=lambda picture: picture.index)]
 
 
-def test_an_english_phrase(tmp_path):
+def test_an_english_phrase_scores_by_the_formula(tmp_path):
     glossary = write_lines(tmp_path / "en.tsv", ["zork\ta small blick", "zork\ta large boat"])
     texts, fits = ["zork: a small blick", "zork: a large boat"], np.array([1, 0])
     nearness = np.array([vector(text.encode()) @ vector(b"zork blick") for text in texts])
@@ -64,7 +64,7 @@ def of_the_translations():
 METHOD = "gloss,share=0.5,translated=0.9,translated_lean=0.02,native=0.7,contrast=0.2,deference=0.4"
 
 
-def test_translated_readings():
+def test_translated_readings_score_by_the_formula():
     assert scored("gru uccello", "it", "gru", Handed(), METHOD) == pytest.approx(of_the_translations(), abs=1e-6)
 
 

@@ -23,7 +23,7 @@ SMALL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
 def distances(body):
-    """Of each picture from the colour that the prompt names, in English or Italian."""
+    """Returns the distance of each picture from the colour that the prompt names, in English or Italian."""
     parts = body["messages"][0]["content"]
     files = [base64.b64decode(part["image_url"]["url"].partition(",")[2]) for part in parts if "image_url" in part]
     text = parts[-1]["text"]
@@ -114,7 +114,7 @@ def test_a_dry_run_counts_the_calls_and_sends_none(data, server, name, calls, pi
     assert (after.stored, after.to_compute, len(server.seen)) == (calls, 0, calls)
 
 
-def test_so_many_requests_are_in_flight(data, server):
+def test_concurrency_sets_how_many_requests_are_in_flight(data, server):
     together, at_most = threading.Barrier(6, timeout=20), threading.BoundedSemaphore(6)
 
     def answer(body):

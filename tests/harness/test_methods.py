@@ -26,7 +26,7 @@ class Torn:
         return [[Reading("red", weight=3), Reading("blue", weight=1)] for _ in phrases]
 
 
-def test_pooling(data):
+def test_readings_are_pooled_by_mean_maximum_or_soft_maximum(data):
     pictures = [data / "test_images" / f"{colour}0.png" for colour in ("red", "blue", "purple")]
     vectors = np.array([COLOURS[colour] for colour in ("red", "blue", "purple")], float)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -92,17 +92,17 @@ def senses_of(*phrases):
 def test_wordnet_senses_are_weighed_by_the_rest_of_the_phrase():
     phrases = [Phrase("crane bird", "en", "crane"), Phrase("Crane bird", "en"), Phrase("tennis racket", "en")]
     marked, unmarked, *others = senses_of(*phrases, Phrase("xqzt bird", "en", "xqzt"), Phrase("grulla", "es", "grulla"))
-    (fitting,) = [one.text for one in marked if one.fits_context]
+    (fitting,) = [candidate.text for candidate in marked if candidate.fits_context]
     assert fitting == Text(
         "crane (wading bird): large long-necked wading bird of marshes and plains in many parts of the world", "en"
     )
-    assert [one.text for one in unmarked if one.fits_context] == [fitting]
+    assert [candidate.text for candidate in unmarked if candidate.fits_context] == [fitting]
     assert list(map(len, (marked, *others))) == [10, 1, 0, 0]
 
 
 def test_a_possessive_changes_no_sense():
     bare, *possessive = senses_of(*(Phrase(f"bird{end} bill", "en", "bill") for end in ("", "'s", "\u2019s")))
-    assert possessive == [bare, bare] and any(one.fits_context for one in bare)
+    assert possessive == [bare, bare] and any(candidate.fits_context for candidate in bare)
 
 
 class Definitions(Colours):
@@ -205,7 +205,7 @@ def test_an_inflected_english_word_has_its_bases_senses(form, base):
     assert english.synsets(form, "n") == english.synsets(base, "n") != []
 
 
-def test_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path, monkeypatch, vwsd):
+def test_rule_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path, monkeypatch, vwsd):
     # One of them is an English phrase, whose picture an Italian item asks for too.
     tuned = frozenset(map(phrase_mark, ["Bam rosso", "bam verde", "blue bam"]))
     monkeypatch.setattr("harness.methods.prompts.seen_in_tuning", lambda: tuned)

@@ -29,7 +29,7 @@ def test_any_text_parses_or_is_refused(value):
 
 
 @pytest.mark.parametrize(("code", "spellings"), [("it", "IT ita it-IT it_CH"), ("fa", "fas per pes pes_Arab FA-ir")])
-def test_language_codes(code, spellings):
+def test_every_spelling_of_a_language_gives_one_code(code, spellings):
     assert {language_code(spelling) for spelling in spellings.split()} == {code}
 
 

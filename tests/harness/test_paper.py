@@ -50,10 +50,16 @@ def test_scores_in_every_form_give_one_row(data):
         "csv": "long.csv",
         "parquet": "long.parquet",
     }
-    forms |= {"json": "dict.json", "rankings": {"it": [sorted(one, key=one.get, reverse=True) for one in by_name]}}
+    forms |= {
+        "json": "dict.json",
+        "rankings": {"it": [sorted(by_picture, key=by_picture.get, reverse=True) for by_picture in by_name]},
+    }
     forms["lines"] = write_lines(Path("mine/prediction.it.txt"), ["\t".join(map(str, row)) for row in scores]).parent
     gold = read_lines(data / "it.test.gold.txt")
-    ranks = [sorted(one, key=one.get, reverse=True).index(name) + 1 for one, name in zip(by_name, gold, strict=True)]
+    ranks = [
+        sorted(by_picture, key=by_picture.get, reverse=True).index(name) + 1
+        for by_picture, name in zip(by_name, gold, strict=True)
+    ]
     assert list(harness.score(forms, data, languages="it").mrr) == pytest.approx(
         [100 * np.mean(np.divide(1, ranks))] * 16
     )
@@ -88,13 +94,13 @@ def test_fusion_agrees_with_ranx(data, monkeypatch, way, settings):
     from harness.runs.viewing import View
 
     systems = {f"system {seed}": (1 + 9 * seed) * noise(seed) for seed in range(3)}
-    frame = harness.score({name: {"it": one} for name, one in systems.items()}, data, languages="it")
+    frame = harness.score({name: {"it": system} for name, system in systems.items()}, data, languages="it")
     *members, ours, oracle = View(fuse=way).board(*runs_in(frame)).shown
     runs = [
         ranx.Run(
-            {f"{n:02}": dict(zip(names, one[n].tolist(), strict=True)) for n, names in enumerate(candidates(data))}
+            {f"{n:02}": dict(zip(names, system[n].tolist(), strict=True)) for n, names in enumerate(candidates(data))}
         )
-        for one in systems.values()
+        for system in systems.values()
     ]
     theirs = ranx.fuse(runs, **settings).to_dict()
     expected = np.array([[theirs[f"{n:02}"][name] for name in names] for n, names in enumerate(candidates(data))])

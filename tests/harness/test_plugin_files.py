@@ -36,7 +36,7 @@ def test_siblings_are_a_plug_ins_own_and_part_of_its_identity(data, top, lazily,
             write_lines(Path(folder, file), ["from constants import SIGN"])
             write_lines(Path(folder, "constants.py"), [f"SIGN = {sign}"])
         return harness.grid(
-            data, "native", Colours("1"), [f"py:{one}/my.method.py:Mine" for one in signs], languages="en"
+            data, "native", Colours("1"), [f"py:{sign}/my.method.py:Mine" for sign in signs], languages="en"
         )
 
     both, edited = run(one="+1", two="-1"), run(one="-1")

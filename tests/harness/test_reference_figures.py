@@ -15,7 +15,7 @@ slow = pytest.mark.skipif(not os.environ.get("VWSD_SLOW"), reason="minutes of Si
 
 
 @pytest.mark.parametrize("name", PREDICTIONS)
-def test_published_predictions(reference_data, name):
+def test_published_predictions_get_their_published_scores(reference_data, name):
     frame = harness.score(reference_data / "semeval" / "predictions" / name, reference_data / "semeval" / "test")
     assert list(frame.n) == [463, 305, 200, 968]
     assert list(frame[["hit1", "mrr"]].values.flat) == pytest.approx(PREDICTIONS[name], abs=0.0051)
@@ -33,7 +33,7 @@ def test_published_predictions(reference_data, name):
         pytest.param("babel-photos", "fa", [60.06, 71.42], [92.53, 95.58], marks=slow),
     ],
 )
-def test_siglip2(reference_data, from_hub, data, language, native, translated):
+def test_siglip2_gets_the_scores_of_plain_transformers(reference_data, from_hub, data, language, native, translated):
     from_hub("google/siglip2-base-patch16-224")
     translator = "reference" if data == "babel-photos" else f"file:{reference_data}/semeval/translations/google"
     frame = harness.grid(reference_data / data, ["native", translator], "siglip2-base", languages=language)
@@ -63,7 +63,7 @@ def _first_items(vwsd, official):
     return "limited"
 
 
-def test_the_official_files_oddities(reference_data, cache):
+def test_the_oddities_of_the_official_files_are_read(reference_data, cache):
     from harness.benchmarks import loading
 
     def read(folder):

@@ -27,7 +27,7 @@ def run(tmp_path):
     return Path("run")
 
 
-def test_terminal(run, vwsd):
+def test_the_terminal_report_has_scores_intervals_and_tests(run, vwsd):
     out = vwsd("report", run).stdout
     assert max(map(len, out.splitlines())) <= 80 and "\x1b" not in out and "[a]_b & 5%" in out
     words = " ".join(out.split())

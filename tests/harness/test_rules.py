@@ -12,20 +12,20 @@ import harness
 from tests.support.colours import NOUNS, Colours, read_lines, scores, write_benchmark, write_lines
 
 
-def test_known_answers(data):
+def test_a_benchmark_with_known_answers_gets_them(data):
     found = scores(harness.grid(data, ["native", "reference"], Colours()))
     assert found["native", "en"] == found["reference", "it"] == found["reference", "avg"] == 100
     assert found["native", "it"] == pytest.approx(100 / 6)
 
 
-def test_1_avg_is_unweighted(data):
+def test_rule_1_avg_is_unweighted(data):
     for kind in ("data", "gold"):
         write_lines(data / f"it.test.{kind}.txt", read_lines(data / f"it.test.{kind}.txt")[:3])
     frame = harness.grid(data, "native", Colours())
     assert list(frame.n) == [12, 3, 15] and list(frame.hit1) == [100, 0, 50]
 
 
-def test_1_and_2_a_missing_phrase_fails_its_language_and_leaves_no_avg(data):
+def test_rule_1_and_2_a_missing_phrase_fails_its_language_and_leaves_no_avg(data):
     table = data / "translations" / "reference" / "it.tsv"
     write_lines(table, read_lines(table)[1:])
     frame = harness.grid(data, ["reference", "native+reference", "native"], Colours())
@@ -36,7 +36,7 @@ def test_1_and_2_a_missing_phrase_fails_its_language_and_leaves_no_avg(data):
 
 
 @pytest.mark.parametrize("bad", [(0, 0, 0), (np.nan, 1, 1), (np.inf, 1, 1), ZeroDivisionError])
-def test_2_one_bad_text_fails_its_cell_and_no_other(data, bad):
+def test_rule_2_one_bad_text_fails_its_cell_and_no_other(data, bad):
     class Faulty(Colours):
         def embed_texts(self, texts, language):
             if bad is ZeroDivisionError and "bam rosso" in texts:
@@ -52,7 +52,7 @@ def test_2_one_bad_text_fails_its_cell_and_no_other(data, bad):
     assert failed.status.iloc[0].startswith("failed")
 
 
-def test_2_a_translator_cannot_drop_an_item(data):
+def test_rule_2_a_translator_cannot_drop_an_item(data):
     class Short:
         def translate(self, phrases):
             return [[phrase.unchanged()] for phrase in phrases[1:]]
@@ -69,7 +69,7 @@ def item_scores(folder):
     }
 
 
-def test_3_scores_ignore_other_items_candidate_order_and_gold(tiny, tmp_path):
+def test_rule_3_scores_ignore_other_items_candidate_order_and_gold(tiny, tmp_path):
     whole = write_benchmark(tmp_path / "whole", NOUNS[:3], shades=3)
     for path in (whole / "test_images").glob("*[12].png"):
         Image.effect_noise((16, 16), 60).save(path)
@@ -96,7 +96,7 @@ class Indifferent:
 
 
 @pytest.mark.parametrize("gold_first", [True, False])
-def test_4_an_indifferent_scorer_gets_chance(tmp_path, gold_first):
+def test_rule_4_an_indifferent_scorer_gets_chance(tmp_path, gold_first):
     data = write_benchmark(tmp_path / "data", NOUNS, ["en"])
     rows = zip(read_lines(data / "en.test.data.txt"), read_lines(data / "en.test.gold.txt"), strict=True)
     ordered = [
@@ -108,7 +108,7 @@ def test_4_an_indifferent_scorer_gets_chance(tmp_path, gold_first):
     assert all(len(set(row)) == 1 for row in pd.read_parquet(tmp_path / "run" / "items.parquet").scores)
 
 
-def test_4_equal_pictures_tie_and_a_runs_own_files_give_its_leaderboard(data, tiny, tmp_path):
+def test_rule_4_equal_pictures_tie_and_a_runs_own_files_give_its_leaderboard(data, tiny, tmp_path):
     shutil.copy(data / "test_images" / "red0.png", data / "test_images" / "blue0.png")
     frame = harness.grid(data, "native", f"hf:{tiny('siglip')}", out=tmp_path / "run")
     found = item_scores(tmp_path / "run")
@@ -118,7 +118,7 @@ def test_4_equal_pictures_tie_and_a_runs_own_files_give_its_leaderboard(data, ti
     pd.testing.assert_frame_equal(again[columns], frame[columns], check_exact=True)
 
 
-def test_5_the_signature_follows_all_that_decides_a_number(data, tiny, tmp_path):
+def test_rule_5_the_signature_follows_all_that_decides_a_number(data, tiny, tmp_path):
     from tests.support import tiny_encoders
 
     model = shutil.copytree(tiny("clip"), tmp_path / "model")

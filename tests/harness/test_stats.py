@@ -36,7 +36,7 @@ def some_clusters(chance, items):
 
 
 @pytest.mark.parametrize(("items", "hit_rate"), list(itertools.product([200, 463], [0.2, 0.5, 0.8])))
-def test_intervals_cover(items, hit_rate):
+def test_intervals_cover_the_true_score_95_times_in_100(items, hit_rate):
     chance = np.random.default_rng(0)
     clusters = some_clusters(chance, items)
     true_mrr = hit_rate + (1 - hit_rate) * np.mean(1 / np.arange(2, 11))
@@ -60,7 +60,7 @@ def test_false_alarms_stay_near_five_percent():
         assert 0.03 < np.mean(p < 0.05) < 0.06 and family_alarms < 0.065
 
 
-def test_against_statsmodels_and_scipy():
+def test_intervals_and_tests_agree_with_statsmodels_and_scipy():
     chance = np.random.default_rng(2)
     clusters = some_clusters(chance, 200)
     hits = 1.0 * (clustered_ranks(chance, clusters, 0.7) == 1)
@@ -124,7 +124,7 @@ def test_the_two_way_variance_against_statsmodels(homonyms):
     assert np.bincount(ours.words).max() < 30 > np.bincount(ours.pictures).max()
 
 
-def test_the_extremes():
+def test_intervals_have_width_at_0_and_100_percent():
     clusters = design(np.repeat(np.arange(20), 3))
     assert clusters.interval(np.ones(60)).low == pytest.approx(proportion_confint(20, 20, method="wilson")[0])
     assert clusters.interval(np.zeros(60)).high == pytest.approx(proportion_confint(0, 20, method="wilson")[1])

@@ -12,7 +12,7 @@ _numbers = itertools.count()
 
 
 @given(st.lists(st.dictionaries(st.text(), st.just(None)), max_size=8))
-def test_what_is_put_comes_back(cache, batches):
+def test_the_store_returns_what_was_put_into_it(cache, batches):
     store = ShardFolder(cache, "model", "texts", {"case": next(_numbers)})
     for batch in batches:
         store.put({key: Stored(key.encode() * 3, 0.5, "a CPU") for key in batch})

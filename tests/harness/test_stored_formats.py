@@ -15,7 +15,7 @@ LATEST = FIXTURES.with_name("format-3")
 
 
 @pytest.mark.parametrize("fixtures", [FIXTURES, LATER, LATEST])
-def test_a_run_folder(vwsd, fixtures):
+def test_a_run_folder_of_every_format_opens(vwsd, fixtures):
     run = shutil.copytree(fixtures / "run", "run")
     saved = pd.read_csv(fixtures / "run" / "leaderboard.csv").fillna({"signature": ""})
     saved = saved.drop(columns=saved.filter(regex="_low|_high").columns)  # Intervals are computed on reading.
@@ -27,7 +27,7 @@ def test_a_run_folder(vwsd, fixtures):
 
 
 @pytest.mark.parametrize("recipe", ["ctim", "finetune", "adapter"])
-def test_a_checkpoint(data, recipe):
+def test_a_stored_encoder_gives_the_scores_that_it_gave(data, recipe):
     expected = json.loads((FIXTURES / "scores.json").read_text())[recipe]
     encoder = f"trained:{FIXTURES / recipe}"
     frame = harness.rank("red bam", sorted((data / "test_images").iterdir()), encoders=encoder)
@@ -44,7 +44,7 @@ def test_a_later_format_is_refused(data, folder, file):
 
 
 @pytest.mark.parametrize("recipe", ["ranker", "fcll"])
-def test_a_methods_checkpoint(data, recipe):
+def test_a_stored_method_gives_the_scores_that_it_gave(data, recipe):
     expected = json.loads((LATER / "scores.json").read_text())[recipe]
     frame = harness.rank(
         "red bam", sorted((data / "test_images").iterdir()), target="red", methods=f"learned:{LATER / recipe}"
@@ -70,7 +70,7 @@ def test_a_checkpoint_with_sketches_of_its_pictures(data):
     assert list(harness.grid(data, "native", encoder).untouched_n) == [0, 0, 0]
 
 
-def test_a_runs_replies_costs_and_tags():
+def test_a_stored_run_keeps_its_replies_costs_and_tags():
     run = LATEST / "run"
     assert list(harness.analyse(run, "cost", rows="native judge").calls) == [12]
     assert harness.analyse(run, "positions", rows="native judge").choices.sum() == 11

@@ -117,7 +117,7 @@ def test_drawings_are_seeded_by_the_text_and_stored(data, tiny, tmp_path):
         run("again", limit=3),
         run("fewer", limit=1, cache=tmp_path / "other"),
     )
-    assert (drawn, again) == (6, None) and len({one["picture"] for own in first.evidence for one in own}) == 6
+    assert (drawn, again) == (6, None) and len({pieces["picture"] for own in first.evidence for pieces in own}) == 6
     assert fewer.scores[1] == pytest.approx(first.scores[3]) and first.scores[3] != pytest.approx(first.scores[0])
 
 
@@ -285,8 +285,8 @@ def test_a_published_system_runs_end_to_end_with_small_models(senses, tiny, vwsd
         "rahul": ["ctim:", "+hf:"],
     }
     assert all(sign in board.signature[0] for sign in signs[name]), board.signature[0]
-    evidence = [one for own in rows.evidence for one in own]
-    assert any(one["picture"] for one in evidence) == (name in ("src-beijing", "opi"))
+    evidence = [pieces for own in rows.evidence for pieces in own]
+    assert any(piece["picture"] for piece in evidence) == (name in ("src-beijing", "opi"))
     if name == "src-beijing":
         assert board.hit1[0] > 2 * 100 / 6, "only retrieval can lift these random towers above chance"
     else:

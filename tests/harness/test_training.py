@@ -40,7 +40,7 @@ def recipe_settings(tiny, recipe):
         ("adapter", {"epochs": 40, "learning_rate": 2e-2}),
     ],
 )
-def test_each_recipe_learns_from_chance(task, tiny, recipe, extra):
+def test_each_recipe_improves_on_an_untrained_model(task, tiny, recipe, extra):
     curve = harness.train(recipe, task, "model", languages="en", **recipe_settings(tiny, recipe) | extra)
     frame = harness.grid(task, "native", "trained:model", languages="en")
     assert curve.dev_hit1[0] < 40 and frame.hit1[0] > 80
@@ -83,7 +83,7 @@ def test_a_phrase_that_translates_to_a_training_phrase_is_not_untouched(task, ti
     assert list(frame.untouched_n[::2]) == [120, 0]
 
 
-def test_which_pictures_are_negatives():
+def test_development_golds_are_never_negatives():
     def example(text, gold, *others):
         names = (gold, *others)
         return Example(Item(Phrase(text, "en"), names, gold), Text(text, "en"), tuple(Picture(n, n) for n in names))
@@ -118,7 +118,7 @@ def test_a_killed_run_resumes_to_the_same_result(task, tiny, vwsd):
     assert vwsd(*flags(task, tiny, "whole", "--epochs", 6)).returncode == 2
 
 
-def test_two_processes_equal_one(task, tiny, vwsd):
+def test_training_in_two_processes_gives_the_weights_of_one(task, tiny, vwsd):
     options = ["--epochs", 2, "--dropout", 0, "--batch-size", 25, "--device", "cpu"]
     cluster = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(processes.free_port()), "WORLD_SIZE": "2"}
     cluster |= {"LOCAL_WORLD_SIZE": "2", "OMP_NUM_THREADS": "1"}

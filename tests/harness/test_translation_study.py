@@ -66,7 +66,7 @@ def test_items_have_their_chrf_and_bands(run):
 
 
 @pytest.mark.parametrize("table", ["translation", "cost"])
-def test_every_format(run, vwsd, table):
+def test_an_analysis_is_written_in_every_format(run, vwsd, table):
     for kind in ("terminal", "csv", "latex", "markdown"):
         assert "knows2" in vwsd("analyse", run, "-l", "it", "--table", table, "--format", kind).stdout
     vwsd("analyse", run, "--table", table, "--format", "figures")
@@ -75,13 +75,13 @@ def test_every_format(run, vwsd, table):
 
 def test_a_rows_cost_is_kept_with_its_results_and_is_its_own(run, data):
     again = harness.grid(data, "reference", Colours("fixed"), ["plain", "prompts"], out="again")
-    first, second = (harness.analyse(one, "cost", languages="it").set_index("row") for one in (run, "again"))
+    first, second = (harness.analyse(which, "cost", languages="it").set_index("row") for which in (run, "again"))
     assert 0 < second.seconds["plain"] == first.seconds["reference"] < second.seconds["prompts"]
     assert first.unbeaten["knows3"] and not first.unbeaten["reference"] and "core" in second.hardware["plain"]
     assert again.signature[1] == harness.report(run).query("translator == 'reference'").signature.iloc[1]
 
 
-def test_the_size_of_the_weights(data, tiny):
+def test_a_rows_cost_has_the_size_of_its_weights(data, tiny):
     frame = harness.report(harness.grid(data, "native", f"hf:{tiny('clip')}"))
     assert frame.weights_gb[0] == pytest.approx((tiny("clip") / "model.safetensors").stat().st_size / 1e9)
 
@@ -132,7 +132,7 @@ def test_a_grid_of_methods_is_tested_against_its_first_row(data):
     assert list(frame.against.fillna("")[::2]) == ["", "reference × Colours × prompts"]
 
 
-def test_hit_at_k(run, vwsd):
+def test_hit_at_k_counts_golds_among_the_first_k(run, vwsd):
     ranks = pd.read_parquet("run/items.parquet").query("translator == 'native' and language == 'it'")["rank"]
     assert harness.report(run, metrics=["hit1", "HIT@3"]).hit3[1] == pytest.approx(100 * (ranks <= 3).mean())
     assert "HIT@3" in vwsd("report", run, "--metric", "hit3").stdout

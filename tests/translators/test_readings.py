@@ -27,7 +27,7 @@ def test_a_pool_gives_equal_shares_and_merges_duplicates():
         ("lion جنگل", ("source-script",)),
     ],
 )
-def test_flags(text, expected):
+def test_readings_that_look_wrong_are_flagged(text, expected):
     assert flags.inspect(Phrase("شیر جنگل", "fa"), Reading(text)) == expected
 
 

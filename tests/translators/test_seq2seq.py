@@ -98,7 +98,7 @@ def test_flan_t5_with_real_weights(from_hub):
         (",back=en", "burro", "it", ("burro fresco", "it")),
     ],
 )
-def test_routes(tiny, options, text, language, expected):
+def test_routes_lead_through_and_back_from_a_pivot(tiny, options, text, language, expected):
     found = translate(f"m2m100:{tiny('m2m100')}{options}", text, language)
     assert list(zip(found.reading, found.reading_language, strict=True)) == [expected]
 

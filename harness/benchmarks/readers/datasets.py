@@ -89,7 +89,7 @@ def _from_rows(rows: Any) -> Any:
 def _by_name(value: Any, feature: Any) -> Any:
     """A ClassLabel is stored as a number, which says nothing of the picture or the word that it names."""
     if isinstance(value, list):
-        return [_by_name(one, getattr(feature, "feature", None)) for one in value]
+        return [_by_name(entry, getattr(feature, "feature", None)) for entry in value]
     if isinstance(feature, datasets.ClassLabel) and value is not None:
         return feature.int2str(value) if value >= 0 else None
     return value

@@ -81,7 +81,7 @@ def read_json(path: Path, asked_split: str | None, selection: Selection, usual_s
 
 
 def _keys_read(record: dict[str, Any]) -> list[str]:
-    """Of two keys for one thing, such as `gold` and `label`, the second is a further field."""
+    """Where two keys name one thing, such as `gold` and `label`, the second is a further field."""
     return [next((key for key in keys if record.get(key) is not None), "") for keys in _KEYS.values()]
 
 

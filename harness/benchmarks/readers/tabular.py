@@ -70,7 +70,7 @@ def decode(name: str, data: bytes) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """Of a file within the limit."""
+    """Returns the bytes of a file within the limit."""
     try:
         check_size(str(path), path.stat().st_size)
         return path.read_bytes()
@@ -79,12 +79,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """Of a UTF-8 file within the limit."""
+    """Returns the text of a UTF-8 file within the limit."""
     return decode(str(path), read_bytes(path))
 
 
 def read_rows(path: Path) -> list[Row]:
-    """Of a file with tabs, semicolons or commas."""
+    """Returns the rows of a file with tabs, semicolons or commas."""
     return parse_rows(str(path), read_text(path))
 
 

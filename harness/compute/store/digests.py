@@ -15,7 +15,7 @@ _SETTLED_AFTER_SECONDS = 2
 
 
 class Digests:
-    """Those of some files, from the store where their stamps are unchanged."""
+    """The digests of some files, from the store where their stamps are unchanged."""
 
     def __init__(self, cache: Path, kind: str, paths: Mapping[str, os.stat_result]) -> None:
         self._shards = ShardFolder(cache, "file digests", f"{kind} digests", {"hash": "sha256"})

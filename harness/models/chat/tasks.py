@@ -33,7 +33,7 @@ class Turn:
     parts: tuple[str | ShownPicture, ...]
     max_tokens: int
     side: int = 0
-    """Of a picture at most, in pixels."""
+    """The longest side of a picture at most, in pixels."""
     source_language: str | None = None
     """For TranslateGemma, whose template takes the languages as fields."""
 

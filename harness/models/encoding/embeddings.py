@@ -50,15 +50,15 @@ class Embeddings:
         """Raises for those that have no vector, and returns those that are cut short or absent."""
         if not self.incomplete:
             return []
-        keys = ((one, one.digest if isinstance(one, Picture) else one) for one in inputs)
-        incomplete = [(one, self.incomplete[key]) for one, key in keys if key in self.incomplete]
+        keys = ((value, value.digest if isinstance(value, Picture) else value) for value in inputs)
+        incomplete = [(value, self.incomplete[key]) for value, key in keys if key in self.incomplete]
         if causes := [
-            f"{_name(one)} ({value[4:].decode()})" for one, value in incomplete if value[0] == State.UNREADABLE
+            f"{_name(value)} ({stored[4:].decode()})" for value, stored in incomplete if stored[0] == State.UNREADABLE
         ]:
             raise Failure(f"{counted(len(causes), 'unreadable picture')}: {'; '.join(causes)}")
-        if degenerate := [one for one, value in incomplete if value[0] == State.DEGENERATE]:
+        if degenerate := [value for value, stored in incomplete if stored[0] == State.DEGENERATE]:
             raise Failure(_DEGENERATE.format(_name(degenerate[0])))
-        return [one for one, _ in incomplete]
+        return [value for value, _ in incomplete]
 
     def remarks(self, incomplete: Collection[Text | Picture]) -> list[str]:
         """On what `check` returned. Call it when the methods are done, since it lists what the user must bring."""
@@ -68,22 +68,22 @@ class Embeddings:
                 f"{counted(len(incomplete), 'vector')} missing, such as {min(map(_name, incomplete))}; {where}"
             )
         notes = []
-        if texts := [one for one in incomplete if isinstance(one, Text)]:
+        if texts := [value for value in incomplete if isinstance(value, Text)]:
             notes.append(f"{counted(len(texts), 'text')} cut to the encoder's window")
-        if pictures := [one for one in incomplete if isinstance(one, Picture)]:
+        if pictures := [value for value in incomplete if isinstance(value, Picture)]:
             notes.append(f"read without their last few rows: {', '.join(sorted(map(_name, pictures)))}")
         return notes
 
     def matrix(self, inputs: Sequence[Text] | Sequence[Picture]) -> Vectors:
         """A row each, fetched and checked."""
         texts, pictures = (
-            [one for one in inputs if isinstance(one, Text)],
+            [value for value in inputs if isinstance(value, Text)],
             [o for o in inputs if isinstance(o, Picture)],
         )
         self.fetch(texts, pictures)
         self.check(inputs)
         return np.array(
-            [self.texts[text] for text in texts] + [self.pictures[one.digest] for one in pictures], np.float64
+            [self.texts[text] for text in texts] + [self.pictures[picture.digest] for picture in pictures], np.float64
         )
 
     def _unpacked(self, key: Text | str, value: bytes) -> NDArray[np.floating]:

@@ -115,7 +115,7 @@ class EmbedPictures(_Embed[Picture]):
         return zip(batches, prepared, strict=True)
 
     def compute(self, model: PictureTower, batch: Sequence[Prepared]) -> list[bytes]:
-        readable = [one for one in batch if one.problem is None]
-        rows = model.embed([one.pixels for one in readable]) if readable else np.empty((0, 1))
-        vectors = iter(pack_vectors(rows, [one.truncated for one in readable]))
-        return [State.UNREADABLE.pack(one.problem.encode()) if one.problem else next(vectors) for one in batch]
+        readable = [result for result in batch if result.problem is None]
+        rows = model.embed([result.pixels for result in readable]) if readable else np.empty((0, 1))
+        vectors = iter(pack_vectors(rows, [result.truncated for result in readable]))
+        return [State.UNREADABLE.pack(result.problem.encode()) if result.problem else next(vectors) for result in batch]

@@ -66,7 +66,7 @@ class Tower:
     def signature(self, engine: Engine) -> str:
         options = "".join(f",{key}={value}" for key, value in self.options)
         if companions := self._companions(engine):
-            options += f",with={digest([one.revision for one in companions.values()], 8)}"
+            options += f",with={digest([companion.revision for companion in companions.values()], 8)}"
         return f"{self.family}:{engine.models.snapshot(self.model).signature}{options},{engine.precision}"
 
     def texts(self, engine: Engine) -> EmbedTexts:
@@ -85,14 +85,14 @@ class Tower:
         return {
             "family": self.family,
             "revision": engine.models.snapshot(self.model).revision,
-            "companions": [one.revision for one in self._companions(engine).values()],
+            "companions": [companion.revision for companion in self._companions(engine).values()],
             "options": self.options,
             "precision": engine.precision,
             **versions(*FAMILIES[self.family].libraries),
         }
 
     def _loader(self, engine: Engine, side: str) -> _FamilyLoader:
-        companions = {role: one.folder for role, one in self._companions(engine).items()}
+        companions = {role: companion.folder for role, companion in self._companions(engine).items()}
         folder = engine.models.snapshot(self.model).folder
         return _FamilyLoader(
             self.family, side, Weights(folder, "cpu", engine.precision, dict(self.options), companions)

@@ -18,13 +18,21 @@ def cost_records(wide_table: WideTable) -> Iterator[list[Any]]:
     """A row is unbeaten if no other is at least as fast and as accurate, and better in one of the two."""
     board = wide_table.board
     for language in board.languages:
-        outcomes = [one for one in board.shown if one.language == language and one.status == OK and not one.bound]
+        outcomes = [
+            outcome
+            for outcome in board.shown
+            if outcome.language == language and outcome.status == OK and not outcome.bound
+        ]
         points = {
-            one.cell: (one.cost.seconds, board.entries[Line(one.cell), language].scores["hit1"].value)
-            for one in outcomes
+            outcome.cell: (outcome.cost.seconds, board.entries[Line(outcome.cell), language].scores["hit1"].value)
+            for outcome in outcomes
         }
         # Someone else paid for the reference translations, so they compete with nothing.
-        systems = {one.cell for one in outcomes if not TranslationQuality(one, board.run.data[language]).is_reference}
+        systems = {
+            outcome.cell
+            for outcome in outcomes
+            if not TranslationQuality(outcome, board.run.data[language]).is_reference
+        }
         known = [(seconds, hit1) for cell, (seconds, hit1) in points.items() if seconds is not None and cell in systems]
         for outcome in outcomes:
             seconds, hit1 = point = points[outcome.cell]

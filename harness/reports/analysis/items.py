@@ -82,7 +82,7 @@ def _bucket(count: int, up_to: Mapping[int, str], rest: str) -> str:
 
 
 def _sense_counts(language: str, items: Sequence[Item], engine: Engine) -> list[int]:
-    """Of each target word; empty where there is no dictionary."""
+    """Counts the senses of each target word; empty where there is no dictionary."""
     if language in LANGUAGES:
         dictionary = FindMeanings.create(language)
         found = engine.fill(dictionary, (item.phrase for item in items))

@@ -57,16 +57,16 @@ def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[
             output.show(lambda console: _print(console, analysis, tables))
             return
         context = " ".join([f"On {analysis.wide_table.title}.", *analysis.wide_table.footnotes.cautions])
-        tables = {name: replace(one, caption=f"{one.caption} {context}") for name, one in tables.items()}
+        tables = {name: replace(table, caption=f"{table.caption} {context}") for name, table in tables.items()}
         if kind == "markdown":
-            output.write("\n".join(markdown.plain_table(one, output.caption) for one in tables.values()))
+            output.write("\n".join(markdown.plain_table(table, output.caption) for table in tables.values()))
         else:
             labels = {
                 name: output.label if table and output.label else f"{output.label or 'tab:vwsd'}-{name}"
                 for name in tables
             }
             output.write(
-                "\n".join(latex.plain_table(one, output.caption, labels[name]) for name, one in tables.items())
+                "\n".join(latex.plain_table(table, output.caption, labels[name]) for name, table in tables.items())
             )
 
 
@@ -139,9 +139,9 @@ def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> TextTable:
     frame = frame.groupby(["row", "language"], sort=False).head(_HARDEST) if name == "words" else frame
     touched = set(analysis.items[analysis.items.touched != ""][["row", "language"]].itertuples(index=False, name=None))
     rows = []
-    for one in frame.itertuples(index=False):
-        names = [daggered(str(one.row), (one.row, one.language) in touched), str(one.language)]
-        rows.append([*(reversed(names) if label == "Row" else names), *cells(one)])
+    for record in frame.itertuples(index=False):
+        names = [daggered(str(record.row), (record.row, record.language) in touched), str(record.language)]
+        rows.append([*(reversed(names) if label == "Row" else names), *cells(record)])
     headings = ["Language", "Row"] if label == "Row" else ["Row", "Language", label]
     return TextTable(headings, figures, rows, " ".join([_CAPTIONS[name], *_details(name, frame)]))
 
@@ -149,13 +149,15 @@ def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> TextTable:
 def _details(name: str, frame: pd.DataFrame) -> list[str]:
     """What a caption adds from the table itself."""
     if name == "cost":
-        hardware = sorted({one for names in frame.hardware for one in names.split("; ")} - {""})
+        hardware = sorted({seed_name for names in frame.hardware for seed_name in names.split("; ")} - {""})
         return [f"Measured on: {'; '.join(hardware)}."] if hardware else []
     if name != "translation":
         return []
     found = frame.attrs["correlations"]
     is_one_system = len({key[1:] for key in found}) == 1
     sentences = [
-        f"chrF and HIT@1 in {key[0] if is_one_system else ', '.join(key)}: {one}." for key, one in found.items()
+        f"chrF and HIT@1 in {key[0] if is_one_system else ', '.join(key)}: {figure}." for key, figure in found.items()
     ]
-    return sentences + [f"{one}." for one in dict.fromkeys([*frame.chrf_signature, *frame.bleu_signature]) if one]
+    return sentences + [
+        f"{signature}." for signature in dict.fromkeys([*frame.chrf_signature, *frame.bleu_signature]) if signature
+    ]

@@ -123,19 +123,27 @@ def _words(analysis: Analysis) -> Iterator[list[Any]]:
             .groupby("target")
             .agg(n=("hit1", "size"), errors=("errors", "sum"), mrr=("mrr", "mean"))
         )
-        for word, one in words[words.errors > 0].sort_values(["errors", "mrr"], ascending=[False, True]).iterrows():
-            yield [row, language, word, int(one.n), int(one.errors), 100 * (1 - one.errors / one.n), 100 * one.mrr]
+        for word, summary in words[words.errors > 0].sort_values(["errors", "mrr"], ascending=[False, True]).iterrows():
+            yield [
+                row,
+                language,
+                word,
+                int(summary.n),
+                int(summary.errors),
+                100 * (1 - summary.errors / summary.n),
+                100 * summary.mrr,
+            ]
 
 
 def _agreement(analysis: Analysis) -> Iterator[list[Any]]:
     if analysis.items.row.nunique() > _MOST_PAIRED_ROWS:
         raise BadInput(f"agreement is for up to {_MOST_PAIRED_ROWS} rows; choose them with --row, or another --table")
-    for (row, language, one), (other, its_language, two) in combinations(analysis.groups(), 2):
+    for (row, language, first), (other, its_language, two) in combinations(analysis.groups(), 2):
         if language == its_language:
-            a, b = one.hit1.to_numpy(bool), two.hit1.to_numpy(bool)
+            a, b = first.hit1.to_numpy(bool), two.hit1.to_numpy(bool)
             by_chance = a.mean() * b.mean() + (1 - a.mean()) * (1 - b.mean())
             kappa = ((a == b).mean() - by_chance) / (1 - by_chance) if by_chance < 1 else np.nan
-            same = 100 * float(np.mean(one.chosen.to_numpy() == two.chosen.to_numpy()))
+            same = 100 * float(np.mean(first.chosen.to_numpy() == two.chosen.to_numpy()))
             yield [row, other, language, len(a), same, *(int(x.sum()) for x in (a & b, a & ~b, ~a & b, ~a & ~b)), kappa]
 
 
@@ -166,7 +174,7 @@ def _positions(analysis: Analysis) -> Iterator[list[Any]]:
         by_item = [[reply for reply in own if reply.position] for own in outcome.replies]
         replies = [reply for own in by_item for reply in own]
         chosen = [[reply.pictures[(reply.position or 0) - 1] for reply in own] for own in by_item]
-        pairs = [one == other for own in chosen for one, other in combinations(own, 2)]
+        pairs = [first == other for own in chosen for first, other in combinations(own, 2)]
         agree = 100 * float(np.mean(pairs)) if pairs else np.nan
         for position in range(1, 1 + max((len(reply.pictures) for reply in replies), default=0)):
             count = sum(reply.position == position for reply in replies)

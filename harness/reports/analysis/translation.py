@@ -21,10 +21,13 @@ _FEWEST_POINTS = 4
 def translation_records(wide_table: WideTable) -> Iterator[list[Any]]:
     """A line for each row and language that has readings, but for English that passes through."""
     board = wide_table.board
-    with_readings = [one for one in board.run.outcomes if one.status == OK and one.readings]
-    quality = {(one.cell, one.language): TranslationQuality(one, board.run.data[one.language]) for one in with_readings}
+    with_readings = [outcome for outcome in board.run.outcomes if outcome.status == OK and outcome.readings]
+    quality = {
+        (outcome.cell, outcome.language): TranslationQuality(outcome, board.run.data[outcome.language])
+        for outcome in with_readings
+    }
     # Found by what they read and not by their names, which the user may have changed.
-    natives = {_rest(one): _hit1(one) for one in with_readings if one.native}
+    natives = {_rest(outcome): _hit1(outcome) for outcome in with_readings if outcome.native}
     references = {_rest(own.outcome): _hit1(own.outcome) for own in quality.values() if own.is_reference}
     for outcome in sorted(board.shown, key=lambda one: board.languages.index(one.language)):
         own = quality.get((outcome.cell, outcome.language))

@@ -67,7 +67,7 @@ class Fcll(GradientRecipe):
         if settings.collection:
             dev = dev if settings.dev or settings.dev_split else train + dev
             train = sense_examples.from_collection(
-                settings.collection, (one.item.phrase for one in train + dev), engine
+                settings.collection, (example.item.phrase for example in train + dev), engine
             )
         self._meanings = sense_examples.meanings((example.item.phrase for example in train), engine)
         if not (train := [example for example in train if example.item.phrase in self._meanings]):
@@ -84,7 +84,7 @@ class Fcll(GradientRecipe):
                 pairs = zip(phrases, source.readings(phrases), strict=True)
             questions += [sense_examples.question_of(phrase)._replace(readings=readings) for phrase, readings in pairs]
         asked = for_each(questions, partial(phrase_and_glosses, Finder.create()), engine)
-        self._asked = {question.source: one for question, one in zip(questions, asked, strict=True)}
+        self._asked = {question.source: request for question, request in zip(questions, asked, strict=True)}
         return Examples(train, dev, examples.name)
 
     def inputs(self, examples: Examples) -> dict[str, str]:
@@ -123,7 +123,9 @@ class _Network(Learner):
         """This process's share of the step, joined by the other pictures of its words."""
         own = processes.own_share(step)
         others = (
-            one for example in own for one in self._of_word[self._meanings[example.item.phrase].word][:_MOST_OF_A_WORD]
+            sibling
+            for example in own
+            for sibling in self._of_word[self._meanings[example.item.phrase].word][:_MOST_OF_A_WORD]
         )
         return list(dict.fromkeys([*own, *others]))
 
@@ -146,27 +148,27 @@ class _Network(Learner):
     def forward(self, step: Sequence[Example], prepared: Sequence[Any], processes: Processes) -> Tensor:
         heads, rows = self.heads, self._rows(step, processes)
         meanings = [self._meanings[row.item.phrase] for row in rows]
-        glosses = list(dict.fromkeys(gloss for one in meanings for gloss in (one.gloss, *one.others)))
+        glosses = list(dict.fromkeys(gloss for meaning in meanings for gloss in (meaning.gloss, *meaning.others)))
         pictures, sentences = (
             self._pictures(prepared),
             self.texts([self._fcll.sentence(m.word, m.gloss) for m in meanings]),
         )
         device = pictures.pooled.device
         gloss_vectors = heads.text(self.texts(glosses).pooled)
-        own_gloss = torch.tensor([glosses.index(one.gloss) for one in meanings], device=device)
-        same_picture = torch.tensor([[one.gold == other.gold for other in rows] for one in rows], device=device)
+        own_gloss = torch.tensor([glosses.index(meaning.gloss) for meaning in meanings], device=device)
+        same_picture = torch.tensor([[row.gold == other.gold for other in rows] for row in rows], device=device)
         shows = (own_gloss[:, None] == own_gloss) | same_picture
 
         by_sentence = heads.logits(heads.text(sentences.pooled), heads.picture(pictures.pooled))
         finds_pictures = cross_entropy(by_sentence, shows / shows.sum(1, keepdim=True))
-        fused = heads.fused(heads.fuse(self.texts([one.word for one in meanings]), pictures))
+        fused = heads.fused(heads.fuse(self.texts([meaning.word for meaning in meanings]), pictures))
         finds_gloss = cross_entropy(heads.logits(fused, gloss_vectors), own_gloss)
         pairs = [(text, picture) for text in range(len(set(processes.own_share(step)))) for picture in range(len(rows))]
         left, right = [text for text, _ in pairs], [picture for _, picture in pairs]
         matches = cross_entropy(
             heads.match(heads.fuse(sentences.rows(left), pictures.rows(right))), shows[left, right].long()
         )
-        like_the_task = self.texts([f"{one.word} {_any_word(one.gloss)}" for one in meanings])
+        like_the_task = self.texts([f"{meaning.word} {_any_word(meaning.gloss)}" for meaning in meanings])
         phrase_finds_gloss = cross_entropy(heads.logits(heads.text(like_the_task.pooled), gloss_vectors), own_gloss)
         return finds_pictures + finds_gloss + matches + phrase_finds_gloss
 

@@ -69,7 +69,9 @@ class Ranker(Recipe):
         else:
             _, dev_items, dev = self._features(experiment, load_dev(settings, engine), engine, cells)
             held_out = {item.phrase for item in dev_items}
-            if not (train := [one for item, one in zip(items, train, strict=True) if item.phrase not in held_out]):
+            if not (
+                train := [example for item, example in zip(items, train, strict=True) if item.phrase not in held_out]
+            ):
                 raise BadInput("no training item is left beside the development items; give another --dev")
             folds = [(Lists.of(train), Lists.of(dev))]
         say(f"Training on {counted(len(train), 'item')} and {counted(len(cells), 'cell')}.")
@@ -143,7 +145,9 @@ def _folds(items: Sequence[Item], labelled: Sequence[Labelled]) -> list[tuple[Li
         raise BadInput("no training item is left beside the development items; give more target words or a --dev")
 
     def lists(fold: int, inside: bool) -> Lists:
-        return Lists.of([one for its_fold, one in zip(own, labelled, strict=True) if (its_fold == fold) == inside])
+        return Lists.of(
+            [example for its_fold, example in zip(own, labelled, strict=True) if (its_fold == fold) == inside]
+        )
 
     return [(lists(fold, False), lists(fold, True)) for fold in sorted(set(own))]
 

@@ -102,7 +102,7 @@ def test_vectors_as_numpy_and_pandas_save_them(data, form):
         ({"keys": ["a"], "vectors": np.zeros((1, 20_000_000), np.uint8)}, "limit of 100 times"),
     ],
 )
-def test_vectors_that_are_refused(data, arrays, cause):
+def test_bad_vectors_are_refused_with_their_cause(data, arrays, cause):
     Path("vectors").mkdir()
     np.savez_compressed("vectors/texts", **arrays)
     with pytest.raises(harness.BadInput, match=cause):
@@ -144,7 +144,7 @@ MANY = "|".join(map(str, range(1, 201)))
         ['encoders = "a"', "[names]", 'a = "baseline,en=a"'],
     ],
 )
-def test_names_past_the_limits(data, vwsd, lines):
+def test_names_past_the_limits_are_refused(data, vwsd, lines):
     result = vwsd("grid", "--data", data, "--dry-run", "--config", write_lines(Path("grid.toml"), lines))
     assert result.returncode == 2 and "limit" in result.stderr
 

@@ -39,7 +39,7 @@ def saved(image, kind, **options):
     return buffer.getvalue()
 
 
-def test_heic_svg_and_large_metadata():
+def test_heic_svg_and_pictures_with_large_metadata_are_read():
     pytest.importorskip("pi_heif")
     flat, history = Image.new("RGB", (64, 64), ORANGE), PngImagePlugin.PngInfo()
     history.add_itxt("XML:com.adobe.xmp", " " * 3_000_000, zip=True)
@@ -93,7 +93,7 @@ def test_gold_as_a_class_label_a_pictures_number_or_a_position():
     )
     numbered = columns | {"candidates": [[f"{n}.jpg" for n in range(10, 16)]] * 6, "gold": list(range(10, 16))}
     assert [
-        hit1(one) for one in (labelled, datasets.Dataset.from_dict(numbered), columns | {"gold": list(range(6))})
+        hit1(source) for source in (labelled, datasets.Dataset.from_dict(numbered), columns | {"gold": list(range(6))})
     ] == [100] * 3
     with pytest.raises(harness.BadInput, match="could be the picture"):
         hit1(columns | {"candidates": [[f"{n}.jpg" for n in range(5, -1, -1)]] * 6, "gold": list(range(6))})
@@ -149,7 +149,7 @@ def test_decoration_is_no_part_of_a_phrase(written):
     assert harness.translate(written, languages="fa", translators="native").reading[0] == "شیر جنگل"
 
 
-def test_nor_of_a_files_name(data):
+def test_decoration_is_no_part_of_a_file_name(data):
     (data / "test_images" / "red0.png").rename(data / "test_images" / "\u200fred0.png")
     assert hit1(data) == 100
 
@@ -166,7 +166,7 @@ def test_a_table_is_searched_across_spellings(language, phrase, source):
     assert readings([f"{source}\t{'wrong' if 'right' in source else 'right'}"], phrase, language).reading[0] == "right"
 
 
-def test_unless_that_is_ambiguous():
+def test_two_files_that_differ_only_in_decoration_are_refused():
     assert "could be" in readings(["مَرد\tman", "مُرد\tdied"], "مرد", "fa").status[0]
 
 

@@ -75,7 +75,7 @@ def noise(kind, **options):
 
 
 @pytest.mark.parametrize(("kind", "options"), [("JPEG", {}), ("JPEG", {"progressive": True}), ("PNG", {})])
-def test_only_the_last_few_rows_may_lack(kind, options):
+def test_a_picture_may_lack_only_its_last_few_rows(kind, options):
     data = noise(kind, **options)
     with decode(data[: int(len(data) * 0.985)]) as decoded:
         assert decoded.truncated and decoded.image.size == (64, 640)

@@ -77,7 +77,7 @@ def read_everything(folder, save):
     return subset.items, rankings, read_translations(folder / "t"), read_glossary(folder / "g")
 
 
-def test_the_clean_files(tmp_path):
+def test_clean_files_are_read_as_written(tmp_path):
     items, _, translations, _ = read_everything(tmp_path, lambda rows, _: typed(rows))
     assert [[i.phrase.target, i.phrase.text, *i.candidates] for i in items] == FILES["it.test.data.txt"]
     assert translations["it"]["caffè"] == [Reading('a 12" cup, hot', weight=0.5), Reading("007", weight=1.5)]
