@@ -39,3 +39,8 @@ def open_clip_companions(folder: Path, options: Mapping[str, str]) -> dict[str, 
     own_tokenizer = "arch" not in options and any(folder.glob("tokenizer*"))
     roles = ["hf_model_name"] if own_tokenizer else ["hf_model_name", "hf_tokenizer_name"]
     return {role: name for role in roles if (name := config.get("text_cfg", {}).get(role))}
+
+
+def embeds_pictures(folder: Path) -> bool:
+    """Says whether a sentence-transformers model takes pictures as well as texts."""
+    return "image" in read_json(folder / "sentence_bert_config.json").get("modality_config", {})

@@ -1,17 +1,22 @@
-"""sentence-transformers text towers, distilled to match a CLIP picture tower."""
+"""sentence-transformers models: text towers for a CLIP picture tower, and networks that embed both."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
+from PIL.Image import Image
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModel
 
 from encoders.kernels import fused
-from encoders.loading import check_match
+from encoders.layouts import embeds_pictures, model_type
+from encoders.loading import check_match, middle
 from encoders.protocol import Weights
 from encoders.runtime import DTYPES, inference, to_numpy
+
+# Such a network makes a token of each patch, however large the picture is.
+_LONGEST_SIDE = 1024
 
 
 def load_sentence_encoder(folder: Path, device: str) -> Any:
@@ -23,9 +28,7 @@ def load_sentence_encoder(folder: Path, device: str) -> Any:
     return SentenceTransformer(str(folder), device=device, trust_remote_code=False)
 
 
-class Texts:
-    """A sentence encoder as a text tower."""
-
+class _Tower:
     def __init__(self, weights: Weights) -> None:
         if not (weights.folder / "modules.json").is_file():
             raise ValueError(f"{weights.folder} has no modules.json, so it is no sentence-transformers model")
@@ -33,11 +36,39 @@ class Texts:
         self._model = load_sentence_encoder(weights.folder, weights.device)
         fused(self._model.to(DTYPES[weights.precision]))
 
-    def embed(self, texts: Sequence[str], language: str) -> ArrayLike:
+    def _encode(self, inputs: Sequence[Any]) -> ArrayLike:
         with inference(self._device):
-            return to_numpy(
-                self._model.encode(list(texts), batch_size=len(texts), convert_to_tensor=True, show_progress_bar=False)
-            )
+            settings = {"batch_size": len(inputs), "convert_to_tensor": True, "show_progress_bar": False}
+            return to_numpy(self._model.encode(list(inputs), **settings))
+
+
+class Pictures(_Tower):
+    """The same network as its text tower, given pictures."""
+
+    def __init__(self, weights: Weights) -> None:
+        if not embeds_pictures(weights.folder):
+            raise ValueError("it is a text tower; name the one it was trained for, as in ,pictures=clip-b32")
+        super().__init__(weights)
+
+    def prepare(self, picture: Image) -> Image:
+        (small := middle(picture)).thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+        return small
+
+    def embed(self, prepared: Sequence[Image]) -> ArrayLike:
+        return self._encode(prepared)
+
+
+class Texts(_Tower):
+    """A sentence encoder as a text tower."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__(weights)
+        if "siglip" in model_type(weights.folder):
+            raise ValueError("SigLIP needs texts of a fixed length, which this family does not give; use hf:")
+
+    def embed(self, texts: Sequence[str], language: str) -> ArrayLike:
+        # A model that reads pictures would take a bare text such as a.png for a file or an address to open.
+        return self._encode([{"text": text} for text in texts] if self._model.supports("image") else texts)
 
     def overflows(self, text: str) -> bool:
         return bool(len(self._model.tokenizer.encode(text, verbose=False)) > self._model.max_seq_length)

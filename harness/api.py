@@ -15,6 +15,7 @@ from harness.commands import distractors
 from harness.commands.build_benchmark import build_benchmark
 from harness.commands.score import score_systems
 from harness.commands.translate import translate_all, write_folders
+from harness.compute.task import Usage
 from harness.names.registry import Values
 from harness.runner.request import Experiment
 from harness.runner.running import run_grid
@@ -44,7 +45,7 @@ def grid(
     """The leaderboard of every translator, encoder and method, with the columns of leaderboard.csv.
 
     Each of those is a name or an object of your own. `options` are `split`, `languages`, `limit`, `half`, `cache`,
-    `device`, `precision`, `workers` and `trust`. A run folder is written only to `out`.
+    `device`, `precision`, `workers`, `budget` and `trust`. A run folder is written only to `out`.
     """
     folder = _destination(out)
     return _finish(
@@ -59,8 +60,11 @@ def dry_run(
     from harness.commands.dry_run import plan_grid
 
     found = plan_grid(Experiment(data, translators=translators, encoders=encoders, methods=methods, **options))
-    rows = [[*key, len(tally.stored), len(tally.missing), tally.pictures_sent] for key, tally in found.work.items()]
-    frame = pd.DataFrame(rows, columns=["model", "work", "stored", "to_compute", "pictures_sent"])
+    rows = [
+        [*key, len(tally.stored), len(tally.missing), tally.pictures_sent, *(tally.estimate or Usage(0, price=0))[:5]]
+        for key, tally in found.work.items()
+    ]
+    frame = pd.DataFrame(rows, columns=["model", "work", "stored", "to_compute", "pictures_sent", *Usage._fields[:5]])
     frame.attrs = {"cells": list(map(str, found.cells)), "downloads": found.downloads}
     return frame
 

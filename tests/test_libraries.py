@@ -14,7 +14,6 @@ from encoders import hf, hf_any, openclip
 from encoders.protocol import Weights
 from harness.retrieval.zim import Zim
 from tests.support import chat_server, collections, colours, tiny_translators
-from translators.endpoint import Endpoint
 
 
 def test_translategemma_at_llama_cpp_is_told_the_source_language(server):
@@ -38,7 +37,7 @@ def test_a_thinking_model_within_vllms_context(server):
         return chat_server.reply("<think>Hm", "length") if limit < 600 else chat_server.reply("<think>Hm</think>butter")
 
     server.answer = vllm
-    assert Endpoint(server.url, "any", None).ask("burro", 128).answer == "butter"
+    assert harness.translate("burro", languages="it", translators=server.name).reading[0] == "butter"
 
 
 def test_a_wordnets_folder_with_its_change_log(tmp_path):

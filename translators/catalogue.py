@@ -8,9 +8,14 @@ from translators.seq2seq import Seq2SeqFamily
 FAMILIES: dict[str, Seq2SeqFamily] = {"m2m100": m2m100, "nllb": nllb, "opus-mt": opus_mt, "madlad": madlad, "t5": t5}
 FAMILIES["mbart"] = mbart
 
-# Chinese would need another prompt.
+# For Chinese, the first generation would need another prompt.
 _HY_MT = "ar bn bo cs de en es fa fr gu he hi id it ja kk km ko mn mr ms my nl pl pt ru ta te th tl tr ug uk ur vi"
-CHAT_FAMILIES: dict[str, list[str]] = {"llm": [], "hy-mt": _HY_MT.split(), "translategemma": []}
+CHAT_FAMILIES: dict[str, list[str]] = {
+    "llm": [],
+    "hy-mt": _HY_MT.split(),
+    "hy-mt2": [*_HY_MT.split(), "zh"],
+    "translategemma": [],
+}
 """Each with its languages, where it has a list. All but `llm` are the name of a prompt too."""
 
 
@@ -44,6 +49,8 @@ _RECORDS = (
     TranslatorRecord("mbart", "mbart", "facebook/mbart-large-50-many-to-many-mmt", "50", 2.4, "MIT"),
     TranslatorRecord("hy-mt", "hy-mt", "tencent/HY-MT1.5-1.8B", "33", 4.1, "Tencent HY"),
     TranslatorRecord("hy-mt-7b", "hy-mt", "tencent/HY-MT1.5-7B", "33", 16.1, "Tencent HY"),
+    TranslatorRecord("hy-mt2", "hy-mt2", "tencent/Hy-MT2-1.8B", "33", 4.1, "Tencent HY"),
+    TranslatorRecord("hy-mt2-7b", "hy-mt2", "tencent/Hy-MT2-7B", "33", 16.1, "Tencent HY"),
     TranslatorRecord("translategemma", "translategemma", "google/translategemma-4b-it", "55", 8.6, "Gemma"),
     TranslatorRecord("flan-t5-base", "t5", "google/flan-t5-base", "it, 6 more", 1.0, _APACHE),
 )

@@ -22,8 +22,8 @@ _BOXES = (
     re.compile(r"<\|begin_of_box\|>(.*?)<\|end_of_box\|>", re.DOTALL),
     re.compile(r"```(?:[a-z]*\n)?(.*?)```", re.DOTALL),
     re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}"),
-    re.compile(r"\\text\{([^{}]*)\}"),
 )
+_LATEX_TEXT = re.compile(r"\\text\{([^{}]*)\}")
 _END = re.compile(
     r"(?:</s>|<eos>|<end_of_\w+>|<turn\|>|<\|(?:im_end|eot_id|end|endoftext|end_of_text|return|user)\|>"
     r"|<\uff5c[^>]*end[^>]*\uff5c>).*",
@@ -40,6 +40,8 @@ class Reply(NamedTuple):
     """`stop`, `length`, `refusal`, or whatever else a server says ended it."""
     tokens_in: int | None = None
     tokens_out: int | None = None
+    model: str = ""
+    """The model that a server says has answered."""
 
     @property
     def has_thought(self) -> bool:
@@ -53,11 +55,15 @@ class Reply(NamedTuple):
         text = _END.sub("", _THOUGHT.sub("", self.text))
         is_boxed = False
         for box in _BOXES:
-            if contents := box.findall(text):
-                text, is_boxed = "\n".join(dict.fromkeys(content.strip() for content in contents)), True
+            contents = {content.strip() for content in box.findall(text)}
+            if len(contents) > 1:
+                # It has given two answers.
+                return ""
+            if contents:
+                text, is_boxed = contents.pop(), True
         if self.finish == "length" and not is_boxed:
             text = text.rpartition("\n")[0]
-        return _OTHER_MARKUP.sub("", text).strip()
+        return _OTHER_MARKUP.sub("", _LATEX_TEXT.sub(r"\1", text)).strip()
 
     @property
     def problem(self) -> str | None:

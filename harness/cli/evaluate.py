@@ -12,6 +12,7 @@ from harness.common.errors import counted
 
 if TYPE_CHECKING:
     from harness.commands.rerun import Verdict
+    from harness.compute.task import Usage
     from harness.runner.request import Experiment
     from harness.runs.results import Run
 
@@ -37,6 +38,7 @@ def grid(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only list the cells, the downloads and the work.")
     ] = False,
+    budget: options.Budget = None,
     trust: options.Trust = False,
 ) -> None:
     """Score every translator, encoder and method.
@@ -51,7 +53,7 @@ def grid(
 
     settings = options.given(data=data, split=split, languages=languages, limit=limit, half=half, out=out)
     settings |= options.given(translators=translators, encoders=encoders, methods=methods, trust=trust)
-    settings |= options.given(cache=cache, precision=precision, device=device, workers=workers)
+    settings |= options.given(cache=cache, precision=precision, device=device, workers=workers, budget=budget)
     earlier = run_folder.read(config) if config and config.is_dir() else None
     if config:
         from harness.runner.config import GridConfig, read_config
@@ -110,12 +112,22 @@ def _print_dry_run(experiment: "Experiment") -> None:
     for (model, kind), tally in found.work.items():
         table.add_row(plain(model), kind, f"{len(tally.stored):,}", f"{len(tally.missing):,}")
     console.print("", table, sep="\n")
-    for (model, kind), tally in found.work.items():
-        if kind.endswith("calls"):
-            sent = f"{counted(len(tally.missing), 'call')} with {counted(tally.pictures_sent, 'picture')}"
-            console.print(plain(f"{model} would get {sent}."))
+    for (model, _), tally in found.work.items():
+        if (usage := tally.estimate) and usage.calls:
+            console.print(plain(f"{model} would get {_described(usage, tally.pictures_sent)}."))
     if found.partial:
         console.print(plain("Work that depends on what is still to download or compute is not counted.", "dim"))
+
+
+def _described(usage: "Usage", pictures: int) -> str:
+    parts = [counted(usage.calls, "call") + (f" with {counted(pictures, 'picture')}" if pictures else "")]
+    if usage.characters:
+        parts.append(counted(usage.characters, "character"))
+    if usage.tokens_in:
+        parts.append(f"about {usage.tokens_in:,} tokens in and up to {usage.tokens_out:,} out")
+    if usage.price != 0:
+        parts.append("at a price that is not known" if usage.price is None else f"for about ${usage.price:,.4f}")
+    return ", ".join(parts)
 
 
 def _finish(run: "Run", folder: Path, verdict: "Verdict | None" = None) -> None:

@@ -106,6 +106,7 @@ def translate(
     cache: options.Cache = None,
     precision: options.Precision = None,
     device: options.Device = None,
+    budget: options.Budget = None,
 ) -> None:
     """Show translators' readings side by side."""
     from harness.commands.translate import translate_all, write_folders
@@ -114,7 +115,7 @@ def translate(
     if phrase is not None and data:
         raise BadInput("give a phrase or --data, not both")
     settings = options.given(data=data, split=split, languages=languages, translators=translators, limit=limit)
-    settings |= options.given(cache=cache, precision=precision, device=device)
+    settings |= options.given(cache=cache, precision=precision, device=device, budget=budget)
     translations = translate_all(Experiment(**settings), phrase, target, out)
     folders = write_folders(translations, out) if out else []
     console = open_console()

@@ -53,8 +53,12 @@ Precision = Annotated[str | None, _text("--precision", metavar="fp32|bf16|fp16",
 Device = Annotated[
     str | None, _text("--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps. Default: the best one present.")
 ]
+Budget = Annotated[
+    float | None, _text("--budget", metavar="DOLLARS", help="Stop before hosted models would cost more than this.")
+]
 Trust = Annotated[
-    bool, Option("--trust", help="Let a run folder or a checkpoint run the py: files and reach the url= that it names.")
+    bool,
+    Option("--trust", help="Let a run folder or a checkpoint run the py: files and reach the servers that it names."),
 ]
 Against = Annotated[
     str | None, _text("--against", metavar="ROW", help="The reference of the paired tests. Default: native.")

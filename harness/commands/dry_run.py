@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from harness.common.text import TASK_LANGUAGES
 from harness.compute.engine import Engine
 from harness.compute.hub import Repository
 from harness.compute.model_files import Model, ModelFiles, Snapshot
-from harness.compute.task import Input, Task
-from harness.models.chat.tasks import AskServer, Turn
+from harness.compute.task import Input, Task, Usage
+from harness.models.chat.tasks import Turn
 from harness.models.encoding.towers import DualEncoder
+from harness.models.hosted import HostedTask
+from harness.pictures.picture import Picture
 from harness.runner.attempts import Attempt
 from harness.runner.cell_run import CellRun
 from harness.runner.grid import models_of
@@ -27,6 +30,7 @@ from harness.runner.stages import compute, plan, rescore, score, translate
 from harness.runner.vector_source import MissingInputs, VectorSources, by_task
 from harness.runs.results import Cell
 from harness.runs.status import Kind
+from harness.services.account import Account
 
 
 @dataclass
@@ -34,9 +38,19 @@ class WorkCount:
     """The keys that the store has, and those that it lacks."""
 
     stored: set[str] = field(default_factory=set)
-    missing: set[str] = field(default_factory=set)
-    pictures_sent: int = 0
-    """In the missing calls to a chat model."""
+    missing: dict[str, Any] = field(default_factory=dict)
+    """The inputs, by their keys."""
+    task: Task[Any] | None = None
+
+    @property
+    def estimate(self) -> Usage | None:
+        """What the missing results would take of a chat model or a service."""
+        return self.task.estimate(list(self.missing.values())) if self.task else None
+
+    @property
+    def pictures_sent(self) -> int:
+        inputs = self.missing.values() if self.estimate else ()
+        return sum(len(value.pictures) if isinstance(value, Turn) else isinstance(value, Picture) for value in inputs)
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,7 @@ class _FilesOnDisk(ModelFiles):
 class _Counting(Engine):
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment.cache, experiment.device, experiment.precision)
+        self.account = Account(self.cache, experiment.budget, offline=True)
         self.models = _FilesOnDisk(self.cache)
         self.models.pins = experiment.pins
         self.work: dict[tuple[str, str], WorkCount] = defaultdict(WorkCount)
@@ -83,12 +98,11 @@ class _Counting(Engine):
         missing = by_key.keys() - stored
         if by_key:
             # Two servers may run models of one name.
-            label = f"{task.model} at {task.server.url}" if isinstance(task, AskServer) else task.model
+            label = f"{task.model} at {task.server.url}" if isinstance(task, HostedTask) else task.model
             count = self.work[label, task.kind]
-            new: list[object] = [by_key[key] for key in missing - count.missing]
-            count.pictures_sent += sum(len(value.pictures) for value in new if isinstance(value, Turn))
+            count.task = task
             count.stored |= stored
-            count.missing |= missing
+            count.missing |= {key: by_key[key] for key in missing}
         return len(missing)
 
     def count_announced(self, encoder: DualEncoder | None, announced: Collection[MissingInputs]) -> None:
@@ -102,8 +116,10 @@ class _Counting(Engine):
             self.count(encoder.pictures.pictures(self, encoder.as_written), pictures)
             self.count(encoder.texts.texts(self), texts)
         if attempt.problem and encoder.models:
-            self.work[encoder.models[-1].location, "pictures"].missing |= {picture.digest for picture in pictures}
-            self.work[encoder.models[0].location, "texts"].missing |= {text.text for text in texts}
+            self.work[encoder.models[-1].location, "pictures"].missing |= {
+                picture.digest: picture for picture in pictures
+            }
+            self.work[encoder.models[0].location, "texts"].missing |= {text.text: text for text in texts}
 
 
 def plan_grid(experiment: Experiment) -> DryRun:

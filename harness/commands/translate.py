@@ -47,7 +47,8 @@ def translate_all(experiment: Experiment, text: str | None, target: str | None, 
         if len(languages) != 1:
             raise BadInput("say which language the phrase is in, as in -l it")
         phrases, references = {languages[0]: [checked_phrase("phrase", text, languages[0], target)]}, None
-    sources = Translators(engine, experiment.names, references).rows(experiment.translators or "m2m100")
+    with engine.account.checking_servers():
+        sources = Translators(engine, experiment.names, references).rows(experiment.translators or "m2m100")
     engine.models.announce(model for source in sources.values() for x in phrases for model in source.models(x))
     results = {name: {x: Translated.of(source, own) for x, own in phrases.items()} for name, source in sources.items()}
     return Translations(phrases, results)

@@ -30,6 +30,10 @@ class Unavailable(Failure):
     """A download that could not be had."""
 
 
+class Unsupported(Failure):
+    """A language that a service turns out not to have."""
+
+
 class Waiting(Failure):
     """In a dry run, work that follows from a model that has not run."""
 

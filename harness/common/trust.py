@@ -37,20 +37,22 @@ def on_the_word_of(stranger: Stranger | None) -> Iterator[None]:
 
 def check_code(location: str) -> None:
     """Call it before a `py:` file is imported."""
-    _check("py:", location, "run that file's code")
+    _check(f"py:{location}", "run that file's code")
 
 
-def check_server(url: str) -> None:
-    """Call it before anything is made that could contact this address."""
-    _check("url=", url, "get your key, phrases and pictures")
+def check_server(spelling: str) -> None:
+    """Call it before anything is made that could contact a server, with `url=…` or whatever else names it."""
+    _check(spelling, "get your key, phrases and pictures")
 
 
-def _check(prefix: str, place: str, harm: str) -> None:
+def _check(spelling: str, harm: str) -> None:
     if (stranger := _stranger.get()) is None:
         return
-    as_typed = re.compile(rf"(^|[\s+,:=]){re.escape(prefix)}\s*{re.escape(place)}\s*($|[+,])")
+    # After a service's name, a colon leads to its model. After a place, it would lead to another place.
+    end = "[+,:]" if spelling.isalpha() else "[+,]"
+    as_typed = re.compile(rf"(^|[\s+,:=]){re.escape(spelling)}\s*($|{end})")
     if not any(map(as_typed.search, stranger.typed)):
         raise BadInput(
-            f"{stranger.file} names {prefix}{place}, which would {harm}. "
+            f"{stranger.file} names {spelling}, which would {harm}. "
             "Read it first; to allow it, add --trust (in Python, trust=True)"
         )

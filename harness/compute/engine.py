@@ -17,6 +17,7 @@ from harness.compute.model_slot import ModelSlot
 from harness.compute.placement import Placement, Slurm
 from harness.compute.store.shards import ShardFolder, Stored
 from harness.compute.task import Input, Task
+from harness.services.account import Account
 
 
 class Engine:
@@ -29,11 +30,13 @@ class Engine:
         precision: str = "fp32",
         workers: int | None = None,
         slurm: Slurm | None = None,
+        budget: float | None = None,
     ) -> None:
         devices.check_precision(precision)
         self.cache = Path(cache or default_cache()).expanduser().absolute()
         self.precision = precision
         self.placement = Placement(self.cache, device, workers, slurm)
+        self.account = Account(self.cache, budget)
         self.models = ModelFiles(self.cache)
         self.seconds: dict[str, float] = defaultdict(float)
         self.computed: Counter[str] = Counter()

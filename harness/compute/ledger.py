@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from pydantic import BaseModel
 
 from harness.compute.store.shards import Stored
-from harness.compute.task import Call, Task, Work
+from harness.compute.task import Task, Usage, Work
+
+Amount = TypeVar("Amount", int, float)
 
 
 class Cost(BaseModel, frozen=True):
@@ -22,12 +24,18 @@ class Cost(BaseModel, frozen=True):
     """To chat models."""
     tokens_in: int | None = 0
     tokens_out: int | None = 0
+    characters: int = 0
+    """Sent to translation services."""
+    price: float | None = None
+    """In dollars, of all that servers did."""
+    answered_by: dict[str, list[str]] = {}
+    """For each served model, those that its server says have answered."""
 
 
 class _Entry(NamedTuple):
     seconds: float
     hardware: str
-    call: Call | None
+    usage: Usage | None
 
 
 _ELSEWHERE = _Entry(math.nan, "", None)
@@ -43,7 +51,8 @@ class Ledger:
     def record(self, task: Task[Any], results: Mapping[str, Stored]) -> None:
         if not task.free:
             self._entries[task.name] |= {
-                key: _Entry(stored.seconds, stored.hardware, task.call(stored.value)) for key, stored in results.items()
+                key: _Entry(stored.seconds, stored.hardware, task.usage(key, stored.value))
+                for key, stored in results.items()
             }
 
     def cost(self, works: Iterable[Work]) -> Cost:
@@ -54,17 +63,22 @@ class Ledger:
                 keys[task.name].update(map(task.key, inputs))
         entries = [self._entries[name].get(key, _ELSEWHERE) for name, own in keys.items() for key in own]
         seconds = math.fsum(entry.seconds for entry in entries)
-        calls = [entry.call for entry in entries if entry.call]
+        usages = [entry.usage for entry in entries if entry.usage]
+        answers = sorted({usage.answered_by for usage in usages if usage.answered_by})
         return Cost(
             seconds=None if math.isnan(seconds) else round(seconds, 4),
             hardware=sorted({entry.hardware for entry in entries} - {""}),
-            calls=len(calls),
-            tokens_in=total(call.tokens_in for call in calls),
-            tokens_out=total(call.tokens_out for call in calls),
+            calls=sum(usage.calls for usage in usages),
+            tokens_in=total(usage.tokens_in for usage in usages),
+            tokens_out=total(usage.tokens_out for usage in usages),
+            characters=sum(usage.characters for usage in usages),
+            price=total(usage.price for usage in usages),
+            answered_by={asked: [model for name, model in answers if name == asked] for asked, _ in answers},
         )
 
 
-def total(counts: Iterable[int | None]) -> int | None:
-    """Not known, if any of them is not."""
-    counts = list(counts)
-    return None if None in counts else sum(count or 0 for count in counts)
+def total(amounts: Iterable[Amount | None]) -> Amount | None:
+    """Returns their sum, or None if any is not known."""
+    listed = list(amounts)
+    known = [amount for amount in listed if amount is not None]
+    return cast(Amount, sum(known)) if len(known) == len(listed) else None

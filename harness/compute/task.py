@@ -21,11 +21,17 @@ SERVER = "a server"
 """The hardware of work that is done elsewhere."""
 
 
-class Call(NamedTuple):
-    """The tokens of one call to a chat model; None where its server does not say."""
+class Usage(NamedTuple):
+    """What some work takes of a chat model or a service. None is not known."""
 
-    tokens_in: int | None
-    tokens_out: int | None
+    calls: int = 1
+    tokens_in: int | None = 0
+    tokens_out: int | None = 0
+    characters: int = 0
+    price: float | None = None
+    """In dollars."""
+    answered_by: tuple[str, str] | None = None
+    """The model that was asked for, and the one that its server says has answered."""
 
 
 @dataclass(frozen=True)
@@ -85,8 +91,12 @@ class Task(ABC, Generic[Input]):
         """A result that is not final is not stored, so the next run asks again."""
         return True
 
-    def call(self, result: bytes) -> Call | None:
-        """For a row's cost, if the result is a chat model's reply."""
+    def usage(self, key: str, result: bytes) -> Usage | None:
+        """Returns what one result took, if a chat model or a service made it."""
+        return None
+
+    def estimate(self, inputs: Sequence[Input]) -> Usage | None:
+        """Returns about what these inputs would take of a chat model or a service."""
         return None
 
     def hardware(self, device: str) -> str:

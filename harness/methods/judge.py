@@ -11,18 +11,15 @@ from harness.common.errors import BadInput
 from harness.common.text import digest
 from harness.common.vectors import Vectors
 from harness.methods.context import Context
-from harness.methods.judging import RATE, Judging, has_no_winner
+from harness.methods.judging import RATE, Judging, Prompt, has_no_winner
 from harness.methods.protocol import Handle, Needs, Question, Scorer, Work
-from harness.methods.verdicts import order_in
-from harness.models.chat.tasks import ShownPicture, Turn
+from harness.methods.verdicts import CHOICE, ORDER, order_in
+from harness.models.chat.tasks import ShownPicture
 from harness.runs.results import ModelReply
 from translators.templates import Template
 
-_RANK = Template(
-    "{about} Order all {count} pictures by how well they show it. "
-    "Answer with their numbers, best first and separated by commas, and nothing else."
-)
-_CHOOSE = Template("{about} Which of the {count} pictures shows it? Answer with its number, and nothing else.")
+_RANK = Prompt(Template("{about} Order all {count} pictures by how well they show it."), ORDER)
+_CHOOSE = Prompt(Template("{about} Which of the {count} pictures shows it?"), CHOICE)
 
 
 @dataclass
@@ -40,7 +37,7 @@ class Judge(Judging, Scorer):
             raise BadInput("show=each shows one picture at a time, so it takes no orders=")
         super().__post_init__()
 
-    def _prompts(self) -> Mapping[str, Template]:
+    def _prompts(self) -> Mapping[str, Prompt]:
         return {"rank": _RANK, "choose": _CHOOSE} if self.show == "all" else {"rate": RATE}
 
     def needs(self, question: Question, context: Context) -> Needs:
@@ -62,7 +59,7 @@ class Judge(Judging, Scorer):
             parts: list[str | ShownPicture] = []
             for number, picture in enumerate(order, 1):
                 parts += [f"Picture {number}:", context.content(picture)]
-            turns.append(Turn((*parts, self._text(question, len(order))), self.tokens, self.side))
+            turns.append(self._turn(*parts, self._text(question, len(order))))
         return Work(self._task, turns)
 
     def _votes(self, question: Question, context: Context) -> Vectors:

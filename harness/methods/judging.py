@@ -1,33 +1,44 @@
 """What `judge` and `rerank` share: a vision-language model, its prompt, and its ratings of single pictures."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from harness.common.errors import Failure
+from harness.common.errors import BadInput, Failure
 from harness.common.text import digest
 from harness.common.vectors import Vectors
 from harness.compute.model_files import Model
-from harness.compute.servers import CONCURRENCY, MOST_CONCURRENCY
 from harness.methods.context import Context
 from harness.methods.protocol import Handle, Method, Question, Setup, Work, leading
-from harness.methods.verdicts import rating_in
+from harness.methods.verdicts import RATING, rating_in
 from harness.models.chat.choosing import chat_model, local_task, served_task
 from harness.models.chat.prompts import prompt_named
-from harness.models.chat.tasks import AskVisionModel, AskYesOrNo, Turn
+from harness.models.chat.tasks import AskVisionModel, AskYesOrNo, ShownPicture, Turn
 from harness.runs.results import ModelReply
+from harness.services.server import ChatServerOptions
+from translators.answers import AnswerForm, AnswerKind
 from translators.replies import Reply
 from translators.templates import Template, language_name
 
-RATE = Template("{about} How well does this picture show it? Answer with one number from 0 to 100, and nothing else.")
 FIELDS = ("phrase", "target", "language", "readings", "about", "count")
 
 
+class Prompt(NamedTuple):
+    """A built-in question, and the form of its answer. One without a form is answered by the odds of a word."""
+
+    template: Template
+    form: AnswerForm | None
+
+
+RATE = Prompt(Template("{about} How well does this picture show it?"), RATING)
+
+
 @dataclass
-class Judging(Method):
+class Judging(ChatServerOptions, Method):
     """A method that shows pictures to the vision-language model MODEL."""
 
     model: str
@@ -36,18 +47,29 @@ class Judging(Method):
     readings: Annotated[int, Field(ge=0, le=20), "how many of the heaviest it is told"] = 3
     side: Annotated[int, Field(ge=16, le=4096), "of a picture at most, in pixels"] = 512
     tokens: Annotated[int, Field(ge=1, le=32768), "of its longest answer"] = 128
-    url: Annotated[str | None, "of an OpenAI-compatible server that runs MODEL"] = None
-    revision: Annotated[str | None, "names what that server runs, if it does not say"] = None
-    concurrency: Annotated[int, Field(ge=1, le=MOST_CONCURRENCY), "requests in flight to that server"] = CONCURRENCY
+    answer: Annotated[AnswerKind | None, "json, or text for a plain list; your own prompt has text by default"] = None
 
     def __post_init__(self) -> None:
-        self._model = chat_model(self.model, self.url, self.revision, self.concurrency)
+        self._model = chat_model(self.model, self)
         self.models = [self._model] if isinstance(self._model, Model) else []
-        self.repeatable = not self.url
-        self._prompt = prompt_named(self.prompt or next(iter(self._prompts())), self._prompts(), FIELDS)
+        self.repeatable = not self.is_served
+        built_in = self._prompts()
+        name = self.prompt or next(iter(built_in))
+        self._prompt = prompt_named(name, {key: prompt.template for key, prompt in built_in.items()}, FIELDS)
+        form = (
+            built_in[name].form
+            if name in built_in
+            else next(prompt.form for prompt in built_in.values() if prompt.form)
+        )
+        if self.answer and not form:
+            raise BadInput(f"prompt={name} reads the odds of a word, and takes no answer=; use prompt=rate")
+        answer = self.answer or ("json" if name in built_in else "text")
+        # A prompt of the user's own says itself how to answer, unless JSON is wanted.
+        self._instruction = f" {form.instruction(answer)}" if form and (name in built_in or answer == "json") else ""
+        self._schema = json.dumps(form.schema) if form and answer == "json" else ""
 
-    def _prompts(self) -> Mapping[str, Template]:
-        """The built-in ones, the default first."""
+    def _prompts(self) -> Mapping[str, Prompt]:
+        """Returns the built-in ones, the default first."""
         raise NotImplementedError
 
     def _local_kind(self) -> type[AskVisionModel]:
@@ -57,8 +79,8 @@ class Judging(Method):
         if isinstance(self._model, Model):
             self._task = local_task(self._local_kind(), self._model, setup.snapshot, setup.precision)
         else:
-            self._task = served_task(self._model, setup.cache)
-        self.fingerprint = digest([self._task.name, self._prompt.text])
+            self._task = served_task(self._model, setup.account)
+        self.fingerprint = digest([self._task.name, self._prompt.text, self._instruction])
 
     def _text(self, question: Question, count: int) -> str:
         """The prompt for a request with `count` pictures."""
@@ -71,13 +93,14 @@ class Judging(Method):
         if meanings:
             about += f" It may mean {meanings}."
         values = (question.phrase, question.target or question.phrase, language, meanings, about, str(count))
-        return self._prompt.fill(dict(zip(FIELDS, values, strict=True)))
+        return self._prompt.fill(dict(zip(FIELDS, values, strict=True))) + self._instruction
+
+    def _turn(self, *parts: str | ShownPicture) -> Turn:
+        return Turn(parts, self.tokens, self.side, schema=self._schema)
 
     def _one_by_one(self, question: Question, context: Context, pictures: Sequence[Handle]) -> Work:
         text = self._text(question, 1)
-        return Work(
-            self._task, [Turn((context.content(picture), text), self.tokens, self.side) for picture in pictures]
-        )
+        return Work(self._task, [self._turn(context.content(picture), text) for picture in pictures])
 
     def _ratings(self, question: Question, context: Context, pictures: Sequence[Handle]) -> Vectors:
         """An answer that cannot be read states no preference, so it stands at the mean of the others."""

@@ -12,6 +12,7 @@ from harness.common.vectors import Vectors
 from harness.compute.model_files import Model, Snapshot
 from harness.compute.task import Work as Work
 from harness.pictures.picture import Picture
+from harness.services.account import Account
 from translators import ENGLISH, Phrase, Reading
 
 if TYPE_CHECKING:
@@ -74,6 +75,8 @@ class Setup:
     precision: str
     snapshot: Callable[[Model], Snapshot]
     """Finds a model's files, and downloads them if need be."""
+    account: Account
+    """What the run may spend at servers."""
 
 
 class Method:

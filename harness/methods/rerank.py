@@ -8,14 +8,14 @@ import numpy as np
 
 from harness.common.vectors import Vectors
 from harness.methods.context import Context
-from harness.methods.judging import RATE, Judging, has_no_winner
+from harness.methods.judging import RATE, Judging, Prompt, has_no_winner
 from harness.methods.options import Count, Share
 from harness.methods.protocol import Question, Wrapper
 from harness.models.chat.tasks import AskVisionModel, AskYesOrNo
 from harness.runs.ranking import z_scores
 from translators.templates import Template
 
-_YES_OR_NO = Template("{about} Does this picture show it? Answer yes or no.")
+_YES_OR_NO = Prompt(Template("{about} Does this picture show it? Answer yes or no."), None)
 
 
 @dataclass
@@ -26,12 +26,12 @@ class Rerank(Judging, Wrapper):
     top: Annotated[Count, "candidates that it looks at"] = 5
     share: Annotated[Share, "of its judgement among those; the earlier scores have the rest, and settle ties"] = 1.0
 
-    def _prompts(self) -> Mapping[str, Template]:
+    def _prompts(self) -> Mapping[str, Prompt]:
         """Not every server gives probabilities, so a server is asked for a rating."""
-        return {"rate": RATE} if self.url else {"yes-no": _YES_OR_NO, "rate": RATE}
+        return {"rate": RATE} if self.is_served else {"yes-no": _YES_OR_NO, "rate": RATE}
 
     def _local_kind(self) -> type[AskVisionModel]:
-        return AskYesOrNo if self._prompt == _YES_OR_NO else AskVisionModel
+        return AskYesOrNo if self._prompt == _YES_OR_NO.template else AskVisionModel
 
     def rescore(self, question: Question, context: Context, scores: Vectors) -> Vectors:
         # All that tie with the last of the best are looked at too, so that no tie favours anyone.

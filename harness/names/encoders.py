@@ -11,11 +11,13 @@ from harness.compute.model_files import Model
 from harness.models.checkpoint import Checkpoint
 from harness.models.encoding.plugin import PluginTowers
 from harness.models.encoding.precomputed import PrecomputedTowers
+from harness.models.encoding.served import ServedTowers
 from harness.models.encoding.towers import DualEncoder, Tower
-from harness.names.grammar import Part
+from harness.names.grammar import Aliases, Part
 from harness.names.model_options import (
     BaselineOptions,
     DualEncoderOptions,
+    EmbeddingServerOptions,
     FolderOptions,
     NoOptions,
     OpenClipOptions,
@@ -24,6 +26,10 @@ from harness.names.model_options import (
 from harness.names.options import options_for
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
+from harness.services.account import Account
+from harness.services.embedding import SERVICES
+from harness.services.providers import PROVIDERS
+from harness.services.server import Server
 from translators import ENGLISH
 
 
@@ -46,11 +52,17 @@ class Encoders(Registry[PerLanguageEncoder, Ensemble]):
 
     noun = "encoder"
 
+    def __init__(self, aliases: Aliases, account: Account | None = None) -> None:
+        """Without an account, an encoder at a server is refused."""
+        super().__init__(aliases)
+        self._account = account
+
     def built_in(self) -> Mapping[str, Callable[[Part], PerLanguageEncoder]]:
         return {
             "baseline": self._baseline,
             "trained": _trained,
             "vectors": _given,
+            **dict.fromkeys(SERVICES, self._served),
             **dict.fromkeys([*CATALOGUE, *(name for name, family in FAMILIES.items() if family.named)], self._model),
         }
 
@@ -73,6 +85,14 @@ class Encoders(Registry[PerLanguageEncoder, Ensemble]):
         options = options_for(BaselineOptions, part)
         chosen = options.en, options.others
         return PerLanguageEncoder(*(replace(self.single(name), as_written=True) for name in chosen))
+
+    def _served(self, part: Part) -> PerLanguageEncoder:
+        if self._account is None:
+            raise BadInput(f"this needs a model that runs here, and '{part}' is at a server")
+        options = options_for(EmbeddingServerOptions, part)
+        server = Server.of(options.model, part.name if part.name in PROVIDERS else None, options)
+        towers = ServedTowers(part.name, server, self._account)
+        return _everywhere(DualEncoder(towers, towers))
 
     def _model(self, part: Part) -> PerLanguageEncoder:
         if part.name not in CATALOGUE or (part.location and part.name in FAMILIES):
@@ -99,6 +119,11 @@ class Encoders(Registry[PerLanguageEncoder, Ensemble]):
         if not (pictures := options.get("pictures", required)):
             if location.startswith("sentence-transformers/clip-") or layouts.model_type(Path(model.location)) == "clip":
                 return DualEncoder(Tower("hf", model), Tower("hf", model))
+            # Of a hub model, only its files can tell whether it reads pictures too.
+            if part.name == "sentence-transformers" and (
+                not model.local or layouts.embeds_pictures(Path(model.location))
+            ):
+                return DualEncoder(Tower(part.name, model), Tower(part.name, model))
             raise BadInput(f"'{part}' is a text tower; name the one it was trained for, as in ,pictures=clip-b32")
         partner = self.single(pictures).pictures
         from_hub = partner.model and not partner.model.local and partner.model.location

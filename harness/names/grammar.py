@@ -9,6 +9,7 @@ from itertools import product
 from harness.common.errors import BadInput
 
 MAX_ROWS = 10_000
+_SECRET = re.compile(r"(api|auth|access)?[_-]?(key|token)", re.IGNORECASE)
 _SWEPT = re.compile(r"(?<=,)([^,+=]+=)([^,+]*\|[^,+]*)")
 
 
@@ -19,6 +20,19 @@ class Part:
     name: str
     location: str | None = None
     options: tuple[tuple[str, str], ...] = ()
+
+    def __post_init__(self) -> None:
+        """A name goes into tables and run folders. These refusals do not quote it, since it may hold a key."""
+        for key, value in self.options:
+            if _SECRET.fullmatch(key):
+                raise BadInput(
+                    f"{key}= of {self.name} would write a secret into the run folder. Put it into the environment: "
+                    "a hosted model takes key_env=NAME, and a plug-in can read os.environ"
+                )
+            if key == "key_env" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|none", value):
+                raise BadInput(
+                    "key_env= takes the name of an environment variable, in capitals, and not the key itself"
+                )
 
     def __str__(self) -> str:
         head = self.name if self.location is None else f"{self.name}:{self.location}"

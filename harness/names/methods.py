@@ -13,6 +13,7 @@ from harness.names.pipeline import MethodInstance, Pipeline, ScorerChain
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
 from harness.names.user_methods import as_method
+from harness.services.server import NO_EFFECT_ON_RESULTS
 
 # A second mention of these adds to the first, as in best+gloss:FILE.
 _ONCE = ("plain", "prompts", "gloss", "prior")
@@ -45,8 +46,7 @@ class Methods(Registry[MethodInstance, Pipeline]):
         arguments, keywords = arguments_for(factory, part)
         defaults = {name: option.parameter.default for name, option in options_of(factory).items()}
         settings = defaults | dict(zip(defaults, arguments, strict=False)) | keywords
-        # It changes the speed and no score, so it stays out of the signature.
-        settings.pop("concurrency", None)
+        settings = {name: value for name, value in settings.items() if name not in NO_EFFECT_ON_RESULTS}
         changed = [name for name, value in settings.items() if value != defaults[name]]
         return MethodInstance(factory(*arguments, **keywords), part.name, settings, changed)
 

@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import Field
 
 from encoders.catalogue import BASELINE_ENGLISH, BASELINE_OTHERS
-from harness.compute.servers import CONCURRENCY, MOST_CONCURRENCY
+from harness.services.server import ChatServerOptions, ServerOptions
+from translators.answers import AnswerKind
 
 _Beams = Annotated[int, Field(ge=1, le=50)]
 
@@ -38,25 +39,30 @@ class TranslationModelOptions:
     source: Annotated[str, "the languages of a single OPUS-MT model, as in fa/hi"] = ""
 
 
-@dataclass(frozen=True)
-class TrainedChatOptions:
+@dataclass
+class TrainedChatOptions(ChatServerOptions):
     """A chat model that was trained to translate, under its maker's prompt."""
 
     model: str | None = None
     _: KW_ONLY
-    tokens: Annotated[int, Field(ge=1, le=32768), "of its longest answer"] = 128
-    url: Annotated[str | None, "of an OpenAI-compatible server that runs MODEL"] = None
-    revision: Annotated[str | None, "names what that server runs, if it does not say"] = None
-    concurrency: Annotated[int, Field(ge=1, le=MOST_CONCURRENCY), "requests in flight to that server"] = CONCURRENCY
+    tokens: Annotated[int | None, Field(ge=1, le=32768), "of its longest answer; by default 128 for each sense"] = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class ChatOptions(TrainedChatOptions):
-    """Any chat model, local or served."""
+    """Any chat model, local or served. A translation service or an embedding server takes the first six options."""
 
     _: KW_ONLY
     prompt: Annotated[str, "readings, describe, or your own template's file"] = "readings"
+    answer: Annotated[AnswerKind | None, "json, or text for a plain list; your own prompt has text by default"] = None
     n: Annotated[int | None, Field(ge=1, le=20), "how many readings it is asked for; by default 3"] = None
+
+
+@dataclass
+class EmbeddingServerOptions(ServerOptions):
+    """An encoder at a server, by the name that it has there."""
+
+    model: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,7 +31,7 @@ def _anchored(part: Part, home: Path) -> Part:
     elif location and part.name == "backtranslate":
         family, colon, place = location.partition(":")
         location = f"{family}:{beside(home, place)}" if colon else location
-    elif location and "url" not in options:
+    elif location and options.keys().isdisjoint({"url", "provider"}) and part.name != "jina":
         location = beside(home, location, part.name in _ALWAYS_A_PATH)
     for key, value in options.items():
         family, colon, place = value.partition(":")

@@ -126,7 +126,7 @@ def from_file(part: Part) -> Plugin:
 def _call(factory: Factory, part: Part, typed: bool) -> Any:
     if url := dict(part.options).get("url"):
         # We cannot see where a plug-in contacts its server.
-        trust.check_server(url)
+        trust.check_server(f"url={url}")
     if not typed:
         return factory(*filter(None, [part.location]), **dict(part.options))
     arguments, keywords = arguments_for(factory, part)

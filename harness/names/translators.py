@@ -10,13 +10,14 @@ from harness.common.errors import BadInput
 from harness.common.text import digest, language_code
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
-from harness.compute.servers import Server
 from harness.models.chat.choosing import chat_model
 from harness.models.chat.prompts import prompt_named
 from harness.models.translation.chat import ChatSettings, ChatTranslator
 from harness.models.translation.dictionary import WordnetOptions, WordnetTranslator
+from harness.models.translation.plugin import PluginTranslator
 from harness.models.translation.runner import ObjectTranslator, PooledTranslator, TranslatorRunner
 from harness.models.translation.seq2seq import Seq2SeqSettings, Seq2SeqTranslator
+from harness.models.translation.service import ServiceTranslator
 from harness.names.grammar import Aliases, Part
 from harness.names.model_options import (
     ChatOptions,
@@ -28,12 +29,15 @@ from harness.names.model_options import (
 from harness.names.options import options_for
 from harness.names.plugins import Plugin
 from harness.names.registry import Registry
+from harness.services.server import Server, ServerOptions
+from harness.services.translation import SERVICES
 from translators import llm
 from translators.catalogue import CATALOGUE, CHAT_FAMILIES, FAMILIES, TranslatorRecord
 from translators.native import Native
 from translators.routes import Route
 from translators.table import TranslationTable
 
+_TOKENS = 128
 _PIVOTS = "de/es/fr"
 
 
@@ -54,6 +58,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
             "reference": self._reference,
             "file": _file,
             "backtranslate": self._backtranslate,
+            **dict.fromkeys(SERVICES, self._service),
             **dict.fromkeys([*CATALOGUE, *FAMILIES, *CHAT_FAMILIES], self._model),
         }
 
@@ -61,7 +66,7 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
         plugin.require("translator", "translate")
         # The digest of its readings stands for whatever a fingerprint would not say.
         signature = plugin.signature if plugin.versioned else type(plugin.thing).__qualname__ + plugin.settings
-        return ObjectTranslator(plugin.name, plugin.thing, signature)
+        return PluginTranslator(plugin.name, plugin.thing, signature, plugin.versioned, self._engine)
 
     def join(self, parts: Sequence[tuple[TranslatorRunner, float]]) -> TranslatorRunner:
         shares: dict[TranslatorRunner, float] = defaultdict(float)
@@ -71,6 +76,10 @@ class Translators(Registry[TranslatorRunner, TranslatorRunner]):
 
     def _wordnet(self, part: Part) -> TranslatorRunner:
         return WordnetTranslator(str(part), options_for(WordnetOptions, part), self._engine)
+
+    def _service(self, part: Part) -> TranslatorRunner:
+        server = Server.of(part.name, part.name, options_for(ServerOptions, part))
+        return ServiceTranslator(str(part), server, self._engine)
 
     def _reference(self, part: Part) -> TranslatorRunner:
         options_for(NoOptions, part)
@@ -118,15 +127,19 @@ def _seq2seq_settings(part: Part, family: str, record: TranslatorRecord | None) 
 def _chat_model(part: Part, family: str, record: TranslatorRecord | None) -> tuple[Model | Server, ChatSettings]:
     if makers_prompt := llm.MAKERS_PROMPTS.get(family):
         options = options_for(TrainedChatOptions, part)
-        settings = ChatSettings(family, makers_prompt, 1, options.tokens)
+        settings = ChatSettings(family, llm.Asking(makers_prompt, 1, "text"), options.tokens or _TOKENS)
     else:
         options = options_for(ChatOptions, part)
         prompt = prompt_named(options.prompt, llm.PROMPTS, llm.FIELDS)
-        settings = ChatSettings(family, prompt, options.n or 3, options.tokens)
-        if settings.describes and options.n:
+        asking = llm.Asking(
+            prompt, options.n or 3, options.answer or ("json" if options.prompt in llm.PROMPTS else "text")
+        )
+        gives_senses = asking.answer == "json" and not asking.describes
+        settings = ChatSettings(family, asking, options.tokens or _TOKENS * (asking.n_best if gives_senses else 1))
+        if asking.describes and options.n:
             raise BadInput("prompt=describe gives one sentence and takes no n=")
     location = record.hub_id if record else part.place("HUB_ID", "FOLDER", "NAME,url=http://localhost:8000/v1")
-    model = chat_model(location, options.url, options.revision, options.concurrency)
+    model = chat_model(location, options)
     return replace(model, gigabytes=record.gigabytes) if record and isinstance(model, Model) else model, settings
 
 

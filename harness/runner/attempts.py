@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from harness.common.console import say
-from harness.common.errors import Unavailable, Waiting, debugging, describe
-from harness.runs.status import Kind, Status
+from harness.common.errors import Unavailable, Unsupported, Waiting, debugging, describe
+from harness.runs.status import UNSUPPORTED, Kind, Status
 
 
 @dataclass(eq=False)
@@ -34,4 +34,4 @@ class Attempt:
             say("".join(traceback.format_exception(error)), "dim")
         excused = optional and isinstance(error, Unavailable)
         kind = Kind.WAITING if isinstance(error, Waiting) else Kind.UNAVAILABLE if excused else Kind.FAILED
-        self.problem = Status(kind, describe(error))
+        self.problem = UNSUPPORTED if isinstance(error, Unsupported) else Status(kind, describe(error))

@@ -70,6 +70,7 @@ class GridConfig(Shared):
     encoders: list[str] = []
     methods: list[str] = []
     workers: PositiveInt | None = None
+    budget: float | None = None
     slurm: _Slurm | None = None
     migrate: bool = False
 

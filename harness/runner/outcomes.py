@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from harness.common.text import digest, weighted_sum
 from harness.compute.engine import Engine
+from harness.compute.ledger import Cost
 from harness.methods.protocol import Method
 from harness.methods.ranker import Ranker, input_name
 from harness.models.checkpoint import INPUTS_OF_AN_EARLIER_RELEASE
@@ -16,6 +17,7 @@ from harness.runner.costs import Costs
 from harness.runs.ranking import rank_candidates
 from harness.runs.results import NO_VALUE, Cell, Evidence, ModelReply, Outcome, SignatureParts
 from harness.runs.status import NO_GOLD, OK
+from harness.services.clients import is_same_model
 from translators import ENGLISH
 
 
@@ -26,7 +28,8 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcom
         return Outcome(cell, subset.language, run.problem, native=native)
     scores = [row[places] for row, places in zip(run.scores, run.items.places, strict=True)]
     counts = [*run.translated.counts, *(count for scoring in run.passes for count in scoring.counts)]
-    notes = [note for scoring in run.passes for note in scoring.notes] + _notes_on_inputs(run, engine)
+    notes = [note for scoring in run.passes for note in scoring.notes]
+    notes += [*_notes_on_inputs(run, engine), *_notes_on_stand_ins(cost := costs.of(run))]
     rankings = list(map(rank_candidates, subset.items, scores))
     if _has_first_choices_only(run):
         rankings = [ranking[:1] for ranking in rankings]
@@ -42,7 +45,7 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcom
         evidence=_evidence(run),
         replies=_replies(run),
         tied=_tied(run),
-        cost=costs.of(run),
+        cost=cost,
         system=_signature_parts(run, engine),
         counts=list(dict.fromkeys(counts)),
         notes=list(dict.fromkeys(notes)),
@@ -61,6 +64,16 @@ def _notes_on_inputs(run: CellRun, engine: Engine) -> list[str]:
         elif ranker.needs_migration and language != ENGLISH and any(map(_has_tuned_parts, inputs.values())):
             notes.append(INPUTS_OF_AN_EARLIER_RELEASE)
     return notes
+
+
+def _notes_on_stand_ins(cost: Cost) -> list[str]:
+    """Says where a server answered with another model than the one asked for."""
+    return [
+        f"{asked} was asked for, and the server says that {model} answered"
+        for asked, models in cost.answered_by.items()
+        for model in models
+        if not is_same_model(asked, model)
+    ]
 
 
 def _has_tuned_parts(run: CellRun) -> bool:

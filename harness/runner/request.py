@@ -41,6 +41,7 @@ class Experiment:
     precision: str = "fp32"
     workers: int | None = None
     slurm: Slurm | None = None
+    budget: float | None = None
     names: Aliases = field(default_factory=dict)
     pins: Mapping[str, str] = field(default_factory=dict)
     trust: bool = False
@@ -50,7 +51,7 @@ class Experiment:
     """The run folder that these settings come from, unless the user trusts it."""
 
     def engine(self) -> Engine:
-        engine = Engine(self.cache, self.device, self.precision, self.workers, self.slurm)
+        engine = Engine(self.cache, self.device, self.precision, self.workers, self.slurm, self.budget)
         engine.models.pins = self.pins
         return engine
 
@@ -75,11 +76,10 @@ class Experiment:
             translators = translators.knowing({"reference": (Part("native"),)})
         encoders, names = with_seeds(self.encoders or DEFAULT_ENCODER, self.names)
         methods, names = with_seeds(self.methods or "plain", names)
-        axes = Axes(translators, Encoders(names), Methods(names, {"scores": scores}), self.trust)
-        with on_the_word_of(self.stranger):
+        axes = Axes(translators, Encoders(names, engine.account), Methods(names, {"scores": scores}), self.trust)
+        with on_the_word_of(self.stranger), engine.account.checking_servers():
             if self.migrate:
                 languages = list(loading.select(self.languages).languages)
                 return axes.migrated_grid(self.translators or "native", encoders, methods, languages)
-            return axes.grid(
-                self.translators or defaults, encoders, methods, optional=() if self.translators else defaults
-            )
+            optional = () if self.translators else defaults
+            return axes.grid(self.translators or defaults, encoders, methods, optional)

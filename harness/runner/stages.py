@@ -75,7 +75,7 @@ def translate(grid: Grid, items: Mapping[str, LanguageItems]) -> CellRuns:
 
 def plan(runs: Sequence[CellRun], sources: VectorSources, engine: Engine, started: Started) -> Plan:
     """Starts the methods, and asks them what they will need of each encoder."""
-    setup = Setup(engine.cache, engine.precision, engine.models.snapshot)
+    setup = Setup(engine.cache, engine.precision, engine.models.snapshot, engine.account)
     for run in _going(runs):
         for member in run.cell.pipeline.members:
             if member not in started:

@@ -54,7 +54,7 @@ def cost_record(outcome: Outcome) -> Record:
     cost = outcome.cost
     gigabytes = None if cost.weights_bytes is None else cost.weights_bytes / 1e9
     record: Record = {"seconds": cost.seconds, "weights_gb": gigabytes, "hardware": "; ".join(cost.hardware)}
-    return record | {"calls": cost.calls, "tokens_in": cost.tokens_in, "tokens_out": cost.tokens_out}
+    return record | cost.model_dump(include={"calls", "tokens_in", "tokens_out", "characters", "price"})
 
 
 def as_csv(rows: Sequence[Record]) -> str:

@@ -48,7 +48,9 @@ class GradientRecipe(Recipe):
         examples, benchmark = read_examples(self.settings, engine)
         translators = Translators(engine, self.settings.names, benchmark.references)
         say(f"Training on {counted(len(examples.train), 'item')} and selecting on {len(examples.dev):,} others.")
-        return augmented(examples, translators.rows(self.settings.translators))
+        with engine.account.checking_servers():
+            rows = translators.rows(self.settings.translators)
+        return augmented(examples, rows)
 
     def train(self, out: Path) -> Checkpoint:
         settings = self.settings

@@ -159,6 +159,17 @@ def test_sentence_transformers_with_real_weights(from_hub):
     assert tower.overflows("pesca " * 200) and not tower.overflows("pesca")
 
 
+def test_sentence_transformers_with_texts_and_pictures_in_one_network(tiny, pictures, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(tiny("clip")), device="cpu")
+    model.save(str(tmp_path / "both"))
+    weights, images = Weights(tmp_path / "both"), [Image.open(path) for path in pictures]
+    tower = sbert.Pictures(weights)
+    assert tower.embed(list(map(tower.prepare, images))) == pytest.approx(model.encode(images), abs=1e-5)
+    assert sbert.Texts(weights).embed(TEXTS, "en") == pytest.approx(model.encode(TEXTS), abs=1e-5)
+
+
 def test_a_text_tower_is_refused_the_wrong_picture_tower(pictures):
     name = f"sentence-transformers:{CATALOGUE['clip-b32-multilingual'].hub_id},pictures=laion-b32"
     with pytest.raises(harness.BadInput, match="picture tower of clip-b32"):

@@ -1,4 +1,4 @@
-"""OpenAI-compatible servers on loopback: one whose answers a test scripts, and a real one."""
+"""Servers on loopback: one whose answers a test scripts, and a real chat server."""
 
 import json
 import subprocess
@@ -28,12 +28,12 @@ class _Scripted(BaseHTTPRequestHandler):
         self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
 
     def do_GET(self):
-        models = [{"id": self.server.weights, "created": len(self.server.seen)}]
+        models = self.server.models or [{"id": self.server.weights, "created": len(self.server.seen)}]
         self.send(self.server.listing_status, {"object": "list", "data": models})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append({name.lower(): value for name, value in self.headers.items()})
+        self.server.seen.append({name.lower(): value for name, value in self.headers.items()} | {"path": self.path})
         if self.server.statuses:
             self.send(self.server.statuses.pop(0), {"error": {"message": f"bad {self.headers['Authorization']}"}})
         else:
@@ -48,8 +48,9 @@ class _Server(ThreadingHTTPServer):
 def running():
     with _Server(("127.0.0.1", 0), _Scripted) as server:
         server.seen, server.statuses, server.weights, server.listing_status = [], [], "first", 200
-        server.answer = lambda body: reply(server.weights)
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        server.answer, server.models = lambda body: reply(server.weights), None
+        server.origin = f"http://127.0.0.1:{server.server_port}"
+        server.url = f"{server.origin}/v1"
         server.name = f"llm:any,url={server.url}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -1,5 +1,6 @@
 """Chat models: a real small one, locally and behind a real server, and a scripted server for the faults."""
 
+import json
 import time
 
 import pytest
@@ -9,10 +10,12 @@ import harness
 from tests.support import chat_server
 from tests.support.chat_server import reply
 from tests.support.colours import Colours
-from translators import Phrase, endpoint, llm
+from translators import Phrase, llm
 from translators.replies import Reply
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+THREE_SENSES = llm.Asking(llm.PROMPTS["readings"], 3, "json")
 
 
 def ask(name, language="it"):
@@ -22,14 +25,13 @@ def ask(name, language="it"):
 def test_local_and_served_answers_equal_the_pipelines(from_hub):
     folder = from_hub(SMALL)
     with chat_server.transformers_serve(folder) as url:
-        chat = [
-            {"role": "user", "content": llm.question(Phrase("pesca matura", "en", "pesca"), llm.PROMPTS["describe"], 1)}
-        ]
+        phrase, asking = Phrase("pesca matura", "en", "pesca"), llm.Asking(llm.PROMPTS["describe"], 1, "text")
+        chat = [{"role": "user", "content": llm.question(phrase, asking)}]
         pipeline = transformers.pipeline("text-generation", folder, dtype="float32", device="cpu")
-        expected = pipeline(chat, max_new_tokens=128, do_sample=False)[0]["generated_text"][-1]["content"]
-        local = ask(f"llm:{SMALL},prompt=describe", "en")
-        assert local.reading[0] == llm.readings(Phrase("", "en"), Reply(expected), None)[0].text != ""
-        served = ask(f"llm:{folder},url={url()},prompt=describe", "en")
+        expected = pipeline(chat, max_new_tokens=48, do_sample=False)[0]["generated_text"][-1]["content"]
+        local = ask(f"llm:{SMALL},prompt=describe,answer=text,tokens=48", "en")
+        assert local.reading[0] == llm.readings(phrase, Reply(expected), asking)[0].text != ""
+        served = ask(f"llm:{folder},url={url()},prompt=describe,answer=text,tokens=48", "en")
         assert served.reading[0] == local.reading[0], served.status[0]
 
 
@@ -124,10 +126,9 @@ def test_a_server_that_does_not_list_its_models_and_a_key_with_a_line_end(server
     assert ask(server.name).reading[0] == "first" and server.seen[0]["authorization"] == "Bearer sk-secret"
 
 
-def test_a_timeout_is_called_one(server, monkeypatch):
-    monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 0.2)
+def test_a_request_past_its_timeout_fails_as_timed_out(server):
     server.answer = lambda body: time.sleep(0.6) or reply("late")
-    assert "timed out" in ask(f"{server.name},revision=1").status[0]
+    assert "timed out" in ask(f"{server.name},revision=1,timeout=0.2").status[0]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,39 @@ def test_a_timeout_is_called_one(server, monkeypatch):
     ],
 )
 def test_a_models_markup_is_no_reading(marked):
-    assert [reading.text for reading in llm.readings(Phrase("pesca matura", "it"), Reply(marked), 3)] == ["ripe peach"]
+    found = llm.readings(Phrase("pesca matura", "it"), Reply(marked), THREE_SENSES)
+    assert [reading.text for reading in found] == ["ripe peach"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Sure! Here you go.\nripe peach",
+        "Translations:\n1. ripe peach",
+        "**Translations**\nripe peach",
+        "ripe peach\nI hope this helps",
+        '{"translation": "ripe peach"}',
+        '{"senses": [{"name": "peach", "probability": -1, "description": ""}]}',
+        '{"senses": [{"name": "peach"',
+    ],
+)
+def test_an_answer_that_is_neither_our_json_nor_a_plain_list_is_unreadable(answer):
+    assert llm.readings(Phrase("pesca matura", "it"), Reply(answer), THREE_SENSES) == []
+
+
+def test_senses_are_asked_for_by_schema_and_become_weighted_readings_with_definitions(server):
+    senses = [
+        {"name": "fishing", "probability": 0.1, "description": "a rod by a lake"},
+        {"name": "peach", "probability": 0.9, "description": "a round fruit"},
+    ]
+    bodies = []
+    server.answer = lambda body: bodies.append(body) or reply(json.dumps({"senses": senses}))
+    found = ask(server.name)
+    assert list(found.reading) == ["peach", "fishing"] and list(found.weight) == pytest.approx([0.9, 0.1])
+    assert list(found.definition) == ["a round fruit", "a rod by a lake"]
+    assert bodies[0]["response_format"]["json_schema"]["schema"]["required"] == ["senses"]
+    ask(f"{server.name},answer=text")
+    assert "response_format" not in bodies[1] and "JSON" not in str(bodies[1])
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,34 @@
 """From a chat model's name to its task."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from harness.common.errors import BadInput
 from harness.compute.model_files import Model, Snapshot
-from harness.compute.servers import Server
 from harness.compute.task import versions
 from harness.models.chat.tasks import Ask, AskServer, AskTextModel, AskVisionModel
 from harness.pictures.picture import DECODING_VERSION
+from harness.services.account import Account
+from harness.services.clients import Client
+from harness.services.connection import Connection
+from harness.services.server import NO_EFFECT_ON_RESULTS, ChatServerOptions, Server
 
 
-def chat_model(name: str, url: str | None, revision: str | None, concurrency: int) -> Model | Server:
-    """`name` is a hub id or a folder or, with `url`, what the server calls it."""
-    if url:
-        return Server(url, name, revision, concurrency)
-    if revision:
+def chat_model(name: str, options: ChatServerOptions) -> Model | Server:
+    """`name` is a hub id or a folder or, at a server, what that calls the model."""
+    if options.is_served:
+        return Server.of(name, options.provider, options)
+    if options.revision:
         raise BadInput(f"revision= names what a server runs; for a hub model write {name}@REVISION")
+    if given := [key for key in NO_EFFECT_ON_RESULTS if getattr(options, key) != getattr(ChatServerOptions, key)]:
+        raise BadInput(f"{given[0]}= is for a served model; add url= or provider=")
     return Model.parse(name)
 
 
-def served_task(server: Server, cache: Path) -> Ask:
+def served_task(server: Server, account: Account) -> Ask:
     """It asks the server what it runs."""
-    identity = {"url": server.url, "model": server.model, "served": server.served(cache), "decoding": DECODING_VERSION}
-    return AskServer(server.model, identity, server)
+    served = account.revision_of(server, lambda: Client(Connection(server, account)).weights())
+    identity = {"url": server.url, "model": server.model, "served": served, "decoding": DECODING_VERSION}
+    return AskServer(server.model, identity, server, account)
 
 
 def local_task(

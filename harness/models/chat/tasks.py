@@ -1,20 +1,24 @@
 """Asking a chat model, as work for the store."""
 
-import base64
-import io
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from PIL import ImageOps
+
 from encoders.quiet import quieten_transformers
-from harness.compute.servers import Server, as_they_arrive
-from harness.compute.task import SERVER, Call, Task
+from harness.compute.task import Task, Usage
+from harness.models.hosted import HostedTask, data_address
+from harness.services.chat import TOKENS_OF_A_PICTURE, ChatRequest, ServedChat
 from translators import ENGLISH
-from translators.endpoint import Endpoint
 from translators.local_chat import LocalChat
 from translators.replies import Reply
+
+# Qwen's processors refuse a side that is shorter than one patch.
+_SHORTEST_SIDE = 32
+_BYTES_OF_A_TOKEN = 4
 
 
 class ShownPicture(Protocol):
@@ -36,6 +40,10 @@ class Turn:
     """The longest side of a picture at most, in pixels."""
     source_language: str | None = None
     """For TranslateGemma, whose template takes the languages as fields."""
+    in_words: str = ""
+    """The same request, for a server that does not pass such fields on."""
+    schema: str = ""
+    """The JSON schema that a server should hold the answer to."""
 
     @property
     def pictures(self) -> list[ShownPicture]:
@@ -58,6 +66,11 @@ class Turn:
 
     def _shrunk(self, image: Any) -> Any:
         image.thumbnail((self.side, self.side))
+        if min(image.size) < _SHORTEST_SIDE:
+            # A tiny picture is enlarged, and a thin one gets a margin.
+            image = ImageOps.pad(
+                image, (max(image.width, _SHORTEST_SIDE), max(image.height, _SHORTEST_SIDE)), color="white"
+            )
         image.info.clear()
         return image
 
@@ -67,12 +80,12 @@ class Ask(Task[Turn]):
     """One reply to each turn."""
 
     kind = "calls"
-    version = 2
+    version = 3
     cpu_batch = gpu_batch = 1
 
     def key(self, value: Turn) -> str:
         parts = [part if isinstance(part, str) else [part.digest] for part in value.parts]
-        return json.dumps([parts, value.max_tokens, value.side, value.source_language])
+        return json.dumps([parts, value.max_tokens, value.side, value.source_language, value.schema])
 
     def read(self, result: bytes) -> Reply:
         return Reply(*json.loads(result))
@@ -80,9 +93,16 @@ class Ask(Task[Turn]):
     def is_final(self, result: bytes) -> bool:
         return self.read(result).problem is None
 
-    def call(self, result: bytes) -> Call:
+    def usage(self, key: str, result: bytes) -> Usage:
         reply = self.read(result)
-        return Call(reply.tokens_in, reply.tokens_out)
+        return Usage(tokens_in=reply.tokens_in, tokens_out=reply.tokens_out, price=0)
+
+    def estimate(self, inputs: Sequence[Turn]) -> Usage:
+        """The answers are counted at their longest."""
+        texts = [part for turn in inputs for part in turn.parts if isinstance(part, str)]
+        tokens_in = sum(len(text.encode()) for text in texts) // _BYTES_OF_A_TOKEN
+        tokens_in += TOKENS_OF_A_PICTURE * sum(len(turn.pictures) for turn in inputs)
+        return Usage(len(inputs), tokens_in, sum(turn.max_tokens for turn in inputs), price=0)
 
 
 def _packed(reply: Reply) -> bytes:
@@ -143,33 +163,28 @@ class AskYesOrNo(AskVisionModel):
 
 
 @dataclass(frozen=True)
-class AskServer(Ask):
-    """A model behind an OpenAI-compatible address."""
+class AskServer(HostedTask[Turn], Ask):
+    """A model at a provider, or at any address that speaks OpenAI's protocol."""
 
-    server: Server
+    def load(self, device: str) -> ServedChat:
+        return ServedChat(self.connect())
 
-    light = True
-    survives_fork = False
-    # Each reply is paid for.
-    save_every_seconds = 0
+    def send(self, client: ServedChat, request: Sequence[Turn]) -> list[bytes]:
+        (turn,) = request
+        if turn.in_words and client.is_ollama:
+            turn = Turn((turn.in_words,), turn.max_tokens)
+        schema = json.loads(turn.schema) if turn.schema else None
+        return [_packed(client.ask(ChatRequest(turn.content(_sent_picture), turn.max_tokens, schema, turn.languages)))]
 
-    def load(self, device: str) -> Endpoint:
-        return self.server.connect()
+    def usage(self, key: str, result: bytes) -> Usage:
+        usage, model = super().usage(key, result), self.read(result).model
+        return self._priced(usage)._replace(answered_by=(self.model, model) if model else None)
 
-    def batches(self, model: Endpoint, inputs: Sequence[Turn], size: int) -> Iterator[tuple[list[Turn], list[Any]]]:
-        """The requests are sent from here, so that a slow one holds up no other."""
+    def estimate(self, inputs: Sequence[Turn]) -> Usage:
+        return self._priced(super().estimate(inputs))
 
-        def ask(turn: Turn) -> Reply:
-            return model.ask(turn.content(_sent_picture), turn.max_tokens, turn.languages)
-
-        for replies in as_they_arrive(ask, inputs, self.server.concurrency):
-            yield list(replies), list(replies.values())
-
-    def compute(self, model: Endpoint, batch: Sequence[Reply]) -> list[bytes]:
-        return list(map(_packed, batch))
-
-    def hardware(self, device: str) -> str:
-        return SERVER
+    def _priced(self, usage: Usage) -> Usage:
+        return usage._replace(price=self.price(usage.tokens_in, usage.tokens_out))
 
 
 def _local_picture(image: Any) -> dict[str, Any]:
@@ -177,6 +192,4 @@ def _local_picture(image: Any) -> dict[str, Any]:
 
 
 def _sent_picture(image: Any) -> dict[str, Any]:
-    image.save(jpeg := io.BytesIO(), "JPEG", quality=90)
-    address = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
-    return {"type": "image_url", "image_url": {"url": address}}
+    return {"type": "image_url", "image_url": {"url": data_address(image, "jpeg")}}

@@ -1,5 +1,6 @@
 """Chat models as translators, local or behind an endpoint."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,34 +9,28 @@ from harness.common.errors import Failure
 from harness.common.text import digest
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model
-from harness.compute.servers import Server
 from harness.compute.task import Work
 from harness.models.chat.choosing import local_task, served_task
 from harness.models.chat.tasks import Ask, AskTextModel, Turn
 from harness.models.translation.runner import TranslatorRunner
 from harness.runs.results import ModelReply, check_mostly_readable
+from harness.services.server import Server
 from translators import ENGLISH, Phrase, Reading, flags, llm
 from translators.catalogue import CHAT_FAMILIES
-from translators.templates import Template
 
 
 @dataclass(frozen=True)
 class ChatSettings:
-    """What a chat model is asked."""
+    """A family of chat models, what it is asked, and how long it may answer."""
 
     family: str
-    prompt: Template
-    n_best: int
+    asking: llm.Asking
     max_tokens: int
-
-    @property
-    def describes(self) -> bool:
-        return self.prompt == llm.PROMPTS["describe"]
 
     @property
     def prompt_name(self) -> str:
         names = {template: name for name, template in (llm.PROMPTS | llm.MAKERS_PROMPTS).items()}
-        return names.get(self.prompt) or f"file#{digest(self.prompt.text, 8)}"
+        return names.get(self.asking.prompt) or f"file#{digest(self.asking.prompt.text, 8)}"
 
 
 class ChatTranslator(TranslatorRunner):
@@ -63,7 +58,8 @@ class ChatTranslator(TranslatorRunner):
         else:
             model = f"{self._model.model}@endpoint-{(self._task.identity or {})['served']}"
         settings = self._settings
-        return f"llm:{model},prompt={settings.prompt_name},n={settings.n_best},tokens={settings.max_tokens}"
+        asked = f"prompt={settings.prompt_name},answer={settings.asking.answer},n={settings.asking.n_best}"
+        return f"llm:{model},{asked},tokens={settings.max_tokens}"
 
     def translate(self, phrases: Sequence[Phrase]) -> list[list[Reading]]:
         if not self._asks_about(phrases[0].language):
@@ -72,8 +68,7 @@ class ChatTranslator(TranslatorRunner):
         replies = {phrase: self._task.read(stored[self._turn(phrase)]) for phrase in phrases}
         if unfinished := [f"'{phrase.text}': {reply.problem}" for phrase, reply in replies.items() if reply.problem]:
             raise Failure(f"no finished reply for {len(unfinished)} of {len(replies)} phrases, first {unfinished[0]}")
-        n_best = None if self._settings.describes else self._settings.n_best
-        found = {phrase: llm.readings(phrase, reply, n_best) for phrase, reply in replies.items()}
+        found = {phrase: llm.readings(phrase, reply, self._settings.asking) for phrase, reply in replies.items()}
         self._replies |= {p: ModelReply(self._task.model, reply.text, bool(found[p])) for p, reply in replies.items()}
         check_mostly_readable([self._replies[phrase] for phrase in phrases])
         return [found[phrase] or [replace(phrase.unchanged(), flags=(flags.UNANSWERED,))] for phrase in phrases]
@@ -89,16 +84,18 @@ class ChatTranslator(TranslatorRunner):
         self._replies.clear()
 
     def _asks_about(self, language: str) -> bool:
-        return language != ENGLISH or self._settings.describes
+        return language != ENGLISH or self._settings.asking.describes
 
     def _turn(self, phrase: Phrase) -> Turn:
-        settings = self._settings
-        language = phrase.language if settings.family == "translategemma" else None
-        text = llm.question(phrase, settings.prompt, settings.n_best)
-        return Turn((text,), settings.max_tokens, source_language=language)
+        asking, tokens = self._settings.asking, self._settings.max_tokens
+        parts = (llm.question(phrase, asking),)
+        if self._settings.family == "translategemma":
+            in_words = llm.question(phrase, asking._replace(prompt=llm.TRANSLATE_IN_WORDS))
+            return Turn(parts, tokens, source_language=phrase.language, in_words=in_words)
+        return Turn(parts, tokens, schema=json.dumps(asking.form.schema) if asking.answer == "json" else "")
 
     @cached_property
     def _task(self) -> Ask:
         if isinstance(self._model, Server):
-            return served_task(self._model, self._engine.cache)
+            return served_task(self._model, self._engine.account)
         return local_task(AskTextModel, self._model, self._engine.models.snapshot, self._engine.precision)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from harness.common.errors import Failure
@@ -81,17 +81,11 @@ class TranslatorRunner(ABC):
         """Each phrase's readings: normalised, flagged, merged, with weights that sum to 1."""
         key = tuple(phrases)
         if key not in self._remembered:
-            outputs = list(self.translate(phrases))
-            if len(outputs) != len(phrases):
-                raise Failure(f"{self.name} returned {len(outputs)} results for {len(phrases)} phrases")
-            self._remembered[key] = [self._checked(*pair) for pair in zip(phrases, outputs, strict=True)]
+            outputs = checked_outputs(self.name, phrases, self.translate(phrases))
+            self._remembered[key] = [self._merged(*pair) for pair in zip(phrases, outputs, strict=True)]
         return self._remembered[key]
 
-    def _checked(self, phrase: Phrase, readings: Sequence[Reading]) -> Readings:
-        if not (isinstance(readings, Sequence) and readings and all(isinstance(r, Reading) for r in readings)):
-            raise Failure(f"{self.name} must return a list of at least one Reading for '{phrase.text}'")
-        if not all(0 < reading.weight < math.inf for reading in readings):
-            raise Failure(f"{self.name} gave '{phrase.text}' a weight that is no positive number")
+    def _merged(self, phrase: Phrase, readings: Sequence[Reading]) -> Readings:
         return merge(self._tidied(phrase, reading) for reading in readings)
 
     def _tidied(self, phrase: Phrase, reading: Reading) -> Reading:
@@ -108,6 +102,21 @@ class TranslatorRunner(ABC):
         if self.is_model:
             tidied = flags.of_model(phrase, tidied)
         return replace(tidied, flags=found) if (found := flags.inspect(phrase, tidied)) else tidied
+
+
+def checked_outputs(
+    name: str, phrases: Sequence[Phrase], given: Iterable[Sequence[Reading]]
+) -> list[Sequence[Reading]]:
+    """Returns a translator's results, once they follow the contract."""
+    outputs = list(given)
+    if len(outputs) != len(phrases):
+        raise Failure(f"{name} returned {len(outputs)} results for {len(phrases)} phrases")
+    for phrase, readings in zip(phrases, outputs, strict=True):
+        if not (isinstance(readings, Sequence) and readings and all(isinstance(r, Reading) for r in readings)):
+            raise Failure(f"{name} must return a list of at least one Reading for '{phrase.text}'")
+        if not all(0 < reading.weight < math.inf for reading in readings):
+            raise Failure(f"{name} gave '{phrase.text}' a weight that is no positive number")
+    return outputs
 
 
 class ObjectTranslator(TranslatorRunner):
@@ -173,7 +182,7 @@ class PooledTranslator(TranslatorRunner):
         shares = [self._shares[part] for part in parts]
         return [pool(each, shares) for each in zip(*(part.readings(phrases) for part in parts), strict=True)]
 
-    def _checked(self, phrase: Phrase, readings: Sequence[Reading]) -> Readings:
+    def _merged(self, phrase: Phrase, readings: Sequence[Reading]) -> Readings:
         return tuple(readings)
 
     def _joined(self, signatures: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from harness.runs.records import cost_record
 from harness.runs.status import OK
 
 COLUMNS = ["row", "language", "hit1", "seconds", "weights_gb", "calls", "tokens_in", "tokens_out", "hardware"]
-COLUMNS += ["unbeaten"]
+COLUMNS += ["unbeaten", "characters", "price"]
 
 
 def cost_records(wide_table: WideTable) -> Iterator[list[Any]]:

@@ -124,10 +124,10 @@ _LAYOUTS: Mapping[str, tuple[list[str], Callable[[Any], list[str]]]] = {
     ),
     "bands": (["chrF", *_SCORES], lambda one: [f"{one.chrf_from} to {one.chrf_to}", *_scores(one)]),
     "cost": (
-        ["Row", "HIT@1", "seconds", "GB", "calls", "tokens"],
+        ["Row", "HIT@1", "seconds", "GB", "calls", "tokens", "$"],
         lambda one: [
             *(_figure(one.hit1) + ("*" if one.unbeaten else " "), _figure(one.seconds), _figure(one.weights_gb)),
-            *(str(one.calls), _figure(one.tokens_in + one.tokens_out, 0)),
+            *(str(one.calls), _figure(one.tokens_in + one.tokens_out, 0), _figure(one.price, 4)),
         ],
     ),
     "items": (["Item", "rank"], lambda one: [f"{one.item} {one.phrase}", "–" if pd.isna(one.rank) else str(one.rank)]),
@@ -149,7 +149,7 @@ def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> TextTable:
 def _details(name: str, frame: pd.DataFrame) -> list[str]:
     """What a caption adds from the table itself."""
     if name == "cost":
-        hardware = sorted({seed_name for names in frame.hardware for seed_name in names.split("; ")} - {""})
+        hardware = sorted({machine for names in frame.hardware for machine in names.split("; ")} - {""})
         return [f"Measured on: {'; '.join(hardware)}."] if hardware else []
     if name != "translation":
         return []

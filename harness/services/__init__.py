@@ -1,0 +1,1 @@
+"""What every hosted model shares: its address and key, waiting, the budget, and the clients that reach it."""
