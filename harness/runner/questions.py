@@ -104,5 +104,5 @@ class LanguageItems:
 def _marks(item: Item, readings: Readings) -> set[str]:
     marks = set(map(phrase_mark, [item.phrase.text, *item.parallel, *(reading.text for reading in readings)]))
     if item.phrase.language == ENGLISH:
-        marks |= {english_mark(text) for text in (item.phrase.text, *(reading.text for reading in readings))}
+        marks.add(english_mark(item.phrase.text))
     return marks
