@@ -100,9 +100,13 @@ def report(
     fuse: str | None = None,
     fuse_rows: Names = (),
     choose_on: Runs | None = None,
+    choose_by_folds: int | None = None,
+    items: str = "all",
     out: Location | None = None,
     format: str | None = None,
     gains: bool = False,
+    brief: bool = False,
+    examples: Names = (),
     caption: str | None = None,
     label: str | None = None,
     cache: Location | None = None,
@@ -115,9 +119,12 @@ def report(
 
     dev = None if choose_on is None else runs_in(choose_on)[0]
     view = View(against, _listed(rows), rename or {}, languages, _listed(metrics), fuse, _listed(fuse_rows), dev)
+    view = replace(view, choose_by_folds=choose_by_folds, items=items)
     board = view.board(*runs_in(runs))
     if out or format:
-        make_report(board, Output(format, _path(out), caption, label), gains, None, _path(cache))
+        make_report(
+            board, Output(format, _path(out), caption, label, brief, _listed(examples)), gains, None, _path(cache)
+        )
     return as_frame(board, tests=True)
 
 
@@ -130,8 +137,10 @@ def analyse(
     rows: Names = (),
     rename: Mapping[str, str] | None = None,
     languages: Names | None = None,
+    items: str = "all",
     out: Location | None = None,
     format: str | None = None,
+    brief: bool = False,
     caption: str | None = None,
     label: str | None = None,
     cache: Location | None = None,
@@ -142,12 +151,12 @@ def analyse(
     from harness.reports.formats import Output
 
     analysis = Analysis.of(
-        View(None, _listed(rows), rename or {}, languages, each_seed=True).board(*runs_in(runs)),
+        View(None, _listed(rows), rename or {}, languages, items=items, each_seed=True).board(*runs_in(runs)),
         _path(tags),
         _path(cache),
     )
     if out or format:
-        show(analysis, Output(format, _path(out), caption, label), table, _listed(where), None)
+        show(analysis, Output(format, _path(out), caption, label, brief), table, _listed(where), None)
     return analysis.table(table or ("items" if where else "slices"), _listed(where))
 
 

@@ -69,6 +69,10 @@ Rows = Annotated[
     _text("--row", metavar="ROW", help="Only this row, or the rows with this name. Repeatable, in order."),
 ]
 Rename = Annotated[list[str] | None, _text("--rename", metavar="ROW=NAME", help="What to call a row. Repeatable.")]
+Items = Annotated[
+    str, _text("--items", metavar="all|untouched", help="untouched: only the items that no row shown was tuned on.")
+]
+Brief = Annotated[bool, Option("--brief", help="In LaTeX: a line a row, one decimal and a short caption.")]
 ReportFile = Annotated[Path | None, _text("--out", metavar="FILE", help="A file; for figures, a folder.")]
 Caption = Annotated[str | None, _text("--caption", metavar="TEXT", help="Opens the caption, in LaTeX and Markdown.")]
 Label = Annotated[str | None, _text("--label", metavar="LABEL", help="For LaTeX's \\label.")]

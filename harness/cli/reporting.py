@@ -17,7 +17,7 @@ def report(
         Option(
             "--format",
             metavar="FORMAT",
-            help=f"terminal, csv, csv-wide, markdown, latex, html, figures or submission. {_BY_ENDING}",
+            help=f"terminal, csv, csv-wide, markdown, latex, html, figures, examples or submission. {_BY_ENDING}",
         ),
     ] = None,
     out: options.ReportFile = None,
@@ -31,6 +31,14 @@ def report(
     choose_on: Annotated[
         Path | None, Option(metavar="RUN", help="Of rows that differ only in options, keep the best in this other run.")
     ] = None,
+    choose_by_folds: Annotated[
+        int | None, Option(metavar="K", help="Of such rows, make one: each of K folds takes the best of the others.")
+    ] = None,
+    items: options.Items = "all",
+    examples: Annotated[
+        list[str] | None,
+        Option("--example", metavar="ITEM", help="For --format examples: a phrase, or such as it-12. Repeatable."),
+    ] = None,
     gains: Annotated[bool, Option("--gains", help="In LaTeX and Markdown, the table of gains and tests.")] = False,
     fuse: Annotated[str | None, Option(metavar="z|rrf", help="Add the rows' fusion, and their oracle.")] = None,
     fuse_rows: Annotated[
@@ -38,6 +46,7 @@ def report(
     ] = None,
     caption: options.Caption = None,
     label: options.Label = None,
+    brief: options.Brief = False,
     cache: options.Cache = None,
 ) -> None:
     """Tables, figures or an item browser from finished runs."""
@@ -46,8 +55,12 @@ def report(
     from harness.runs.viewing import View
 
     dev = read_runs([choose_on]) if choose_on else None
-    view = View(against, rows or (), rename or (), languages, metrics or (), fuse, fuse_rows or (), dev)
-    make_report(view.board(read_runs(runs)), Output(kind, out, caption, label), gains, runs[0], cache)
+    view = View(
+        against, rows or (), rename or (), languages, metrics or (), fuse, fuse_rows or (), dev, choose_by_folds, items
+    )
+    make_report(
+        view.board(read_runs(runs)), Output(kind, out, caption, label, brief, examples or ()), gains, runs[0], cache
+    )
 
 
 def analyse(
@@ -56,7 +69,7 @@ def analyse(
         str | None,
         Option(
             metavar="NAME",
-            help="slices, words, agreement, errors, margins, positions, translation, bands, cost or items. "
+            help="slices, words, agreement, errors, causes, margins, positions, translation, bands, cost or items. "
             "Default: all but the last three; in CSV, slices.",
         ),
     ] = None,
@@ -72,8 +85,10 @@ def analyse(
     rows: options.Rows = None,
     rename: options.Rename = None,
     languages: options.Languages = None,
+    items: options.Items = "all",
     caption: options.Caption = None,
     label: options.Label = None,
+    brief: options.Brief = False,
     cache: options.Cache = None,
 ) -> None:
     """Explain a run: its errors, the quality of its translations, and its cost."""
@@ -83,5 +98,5 @@ def analyse(
     from harness.runs.merging import read_runs
     from harness.runs.viewing import View
 
-    board = View(None, rows or (), rename or (), languages, each_seed=True).board(read_runs(runs))
-    show(Analysis.of(board, tags, cache), Output(kind, out, caption, label), table, where or (), runs[0])
+    board = View(None, rows or (), rename or (), languages, items=items, each_seed=True).board(read_runs(runs))
+    show(Analysis.of(board, tags, cache), Output(kind, out, caption, label, brief), table, where or (), runs[0])

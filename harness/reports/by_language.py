@@ -1,19 +1,25 @@
 """A grid of many languages: a line for each language, and a figure of the gains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from harness.reports.tables import TextTable
-from harness.reports.wide_table import UNTOUCHED, ScoreCell, WideTable, all_marks
+from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable, all_marks
 from harness.runs.leaderboard import Line, metric_name
 from harness.runs.results import Cell
 
 _MOST_PANELS = 6
 
 
-def by_language(wide_table: WideTable, metric: str, marks: Callable[[ScoreCell], str] = all_marks) -> TextTable:
+def by_language(
+    wide_table: WideTable,
+    metric: str,
+    marks: Callable[[ScoreCell], str] = all_marks,
+    rows: Sequence[TableRow] = (),
+    decimals: int = 2,
+) -> TextTable:
     """The rows are the columns here. They go by number, and the caption names them."""
-    board, rows = wide_table.board, [row for row in wide_table.rows if row.line and row.figures]
+    board, rows = wide_table.board, [row for row in rows or wide_table.rows if row.line and row.figures]
     names = [
         f"({number}) {wide_table.label(row.line.cell)}" + (f", {UNTOUCHED}" if row.line.untouched else "")
         for number, row in enumerate(rows, 1)
@@ -22,7 +28,7 @@ def by_language(wide_table: WideTable, metric: str, marks: Callable[[ScoreCell],
     lines = []
     for column in board.columns:
         cells = (row.figures.get((column, metric)) for row in rows)
-        texts = [f"{cell.value:.2f}{cell.deviation}{marks(cell)}" if cell else "–" for cell in cells]
+        texts = [f"{cell.value:.{decimals}f}{cell.deviation}{marks(cell)}" if cell else "–" for cell in cells]
         lines.append([column, f"{board.entries[Line(board.cells[0]), column].n:,}", *texts])
     headings = ["items", *(f"({number})" for number in range(1, len(rows) + 1))]
     return TextTable(["Language"], headings, lines, f"{metric_name(metric)} (%) of {'; '.join(names)}.")
@@ -46,7 +52,7 @@ def write_gain_figure(wide_table: WideTable, paths: list[Path]) -> None:
             axes.plot([x for _, x, _ in points], [y for _, _, y in points], ".", color=OKABE_ITO[0], markersize=3)
             for language, score, gain in points:
                 axes.annotate(language, (score, gain), (1.5, 1), textcoords="offset points", fontsize=5)
-            is_touched = Line(cell, untouched=True) in board.lines
+            is_touched = any(board.tested_line(cell, language).untouched for language in board.languages)
             title = wide_table.label(cell) + (f", {UNTOUCHED}" if is_touched else "")
             axes.set(title=wrapped(title, 50), ylabel="Gain (points)")
             axes.set_xlabel(wrapped(f"{metric_name(metric)} of {wide_table.reference} (%)", 50))

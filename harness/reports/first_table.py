@@ -36,7 +36,7 @@ def print_next_steps(console: Console, wide_table: WideTable, folder: Path) -> N
     if len(board.cells) > 1 and not wide_table.reference:
         steps["--against ROW"] = "test the other rows against this one"
     if any(len(group) > 1 for group in settings_of(board.cells)):
-        steps["--choose-on RUN"] = "choose among the options on other items"
+        steps["--choose-by-folds 5"] = "choose among the options on other items"
     console.print()
     console.print(plain(f"For intervals, tests and notes: vwsd report {shlex.quote(str(folder))}"), soft_wrap=True)
     for flag, purpose in steps.items():
@@ -69,4 +69,4 @@ def _legend(wide_table: WideTable) -> Iterator[str]:
     if wide_table.common:
         yield wide_table.common
     if causes := wide_table.footnotes.causes_of_touched:
-        yield f"† {' or '.join(causes)}. Tests use only the {UNTOUCHED}."
+        yield f"† {' or '.join(causes)}. Its tests use only the {UNTOUCHED}."

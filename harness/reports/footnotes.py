@@ -39,8 +39,12 @@ class Footnotes:
     def cautions(self) -> list[str]:
         """What a reader of the figures must know."""
         found = [f"† {self._describe(cells)}: {cause} ({shares})." for (cause, shares), cells in self._touched.items()]
-        if found:
-            found.append("The untouched items are the others; a test scores both its rows on those alone.")
+        if self.board.has_touched_items:
+            counts = {x: (int((~items).sum()), len(items)) for x, items in self.board.touched.items() if items.any()}
+            found.append(
+                f"The untouched items are the same for every row ({self._shares(counts)}). "
+                "A row with †, or against one, is tested on those alone."
+            )
         return found + self.other_cautions
 
     @property

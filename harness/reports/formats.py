@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from harness.reports.destination import Inputs
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import Leaderboard
 
-_DEFAULT_NAMES = {"html": "report.html", "figures": "figures", "submission": "submission.zip"}
+_DEFAULT_NAMES = {"html": "report.html", "figures": "figures", "examples": "figures", "submission": "submission.zip"}
 _BY_SUFFIX = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html", ".zip": "submission"}
 FORMATS = ("terminal", "csv", "csv-wide", "markdown", "latex", *_DEFAULT_NAMES)
 
@@ -30,21 +30,30 @@ class Output:
     out: Path | None = None
     caption: str | None = None
     label: str | None = None
+    brief: bool = False
+    examples: Sequence[str] = ()
+    """The items of the figure of examples, where the user names them."""
     inputs: Inputs = field(default_factory=Inputs)
 
     def kind(self, formats: Collection[str]) -> str:
         kind = self.format or _BY_SUFFIX.get(self.out.suffix if self.out else "", "terminal")
         if kind not in formats:
             raise unknown("format", kind, formats)
-        if (self.caption and kind not in ("latex", "markdown")) or (self.label and kind != "latex"):
-            raise BadInput("--caption is for LaTeX and Markdown, and --label for LaTeX")
+        if (self.caption and kind not in ("latex", "markdown")) or ((self.label or self.brief) and kind != "latex"):
+            raise BadInput("--caption is for LaTeX and Markdown, and --label and --brief for LaTeX")
+        if self.examples and kind != "examples":
+            raise BadInput("--example is for --format examples")
         return kind
+
+    @property
+    def latex_style(self) -> latex.Style:
+        return latex.Style(self.caption, self.label, self.brief)
 
     def place(self, kind: str, home: Path | None, default_name: str) -> Path:
         """For a format that cannot go to standard output."""
         if not (out := self.out or (home and home / default_name)):
             raise BadInput(f"the format {kind} needs `out`")
-        self.inputs.check(out, is_folder=kind == "figures")
+        self.inputs.check(out, is_folder=kind in ("figures", "examples"))
         return out
 
     def write(self, text: str) -> None:
@@ -75,20 +84,27 @@ def make_report(board: Leaderboard, output: Output, gains: bool, home: Path | No
     if kind == "terminal":
         output.show(lambda console: terminal.print_report(console, wide_table))
     elif kind == "latex" and gains:
-        output.write(latex.plain_table(tables.gains(wide_table), output.caption, output.label or "tab:vwsd-gains"))
+        style = replace(output.latex_style, label=output.label or "tab:vwsd-gains")
+        output.write(latex.plain_table(tables.gains(wide_table), style))
     elif kind == "latex":
-        output.write(latex.latex(wide_table, output.caption, output.label))
+        output.write(latex.latex(wide_table, output.latex_style))
     elif kind == "markdown":
         gains_table = gains and markdown.plain_table(tables.gains(wide_table), output.caption)
         output.write(gains_table or markdown.markdown(wide_table, output.caption))
     elif kind in ("csv", "csv-wide"):
         output.write(csv.long_csv(board) if kind == "csv" else csv.wide_csv(board))
     else:
-        written = _write_files(wide_table, kind, output.place(kind, home, _DEFAULT_NAMES[kind]), cache)
+        written = _write_files(wide_table, kind, output.place(kind, home, _DEFAULT_NAMES[kind]), output.examples, cache)
         say(f"Wrote {', '.join(map(str, written))}")
 
 
-def _write_files(wide_table: WideTable, kind: str, out: Path, cache: Path | None) -> list[Path]:
+def _write_files(
+    wide_table: WideTable, kind: str, out: Path, examples: Sequence[str], cache: Path | None
+) -> list[Path]:
+    if kind == "examples":
+        from harness.reports.examples import write_examples
+
+        return write_examples(wide_table, examples, out, Engine(cache).cache)
     if kind == "figures":
         from harness.reports.figures import write_figures
 

@@ -18,17 +18,19 @@ from harness.compute.engine import Engine
 from harness.pictures.picture import Picture
 from harness.reports import gaps, published, tables
 from harness.reports.by_language import by_language
+from harness.reports.causes import Cause, Causes
 from harness.reports.thumbnails import find_pictures, outside_pictures, thumbnails
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import metric_name
 from harness.runs.ranking import Scores
 from harness.runs.results import LanguageData, Outcome
+from harness.runs.status import OK
 
 
 def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     """`home` is the page's folder, from which it links to the pictures at full size."""
     board = wide_table.board
-    hidden = {board.natives[cell] for cell in board.cells if cell in board.natives} - set(board.cells)
+    hidden = set(board.references.values()) - set(board.cells)
     outcomes = (*board.shown, *(outcome for outcome in board.run.outcomes if outcome.cell in hidden))
     fetchable = (outcome for outcome in outcomes if outcome.cell not in wide_table.footnotes.unfetched)
     ran = [
@@ -49,17 +51,16 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     fetched = outside_pictures({e.picture for o in ran for item in o.evidence for e in item if e.picture}, engine.cache)
     small = thumbnails([p for inventory in (*inventories.values(), fetched) for p in inventory.values()], engine)
     places = {picture: number for number, picture in enumerate(small)}
+    outside, causes = {path: places[picture] for path, picture in fetched.items()}, Causes(board.run)
 
     languages = {
         language: _language(data, inventories.get(language, {}), places, home)
-        | _rows(
-            {cells[o.cell]: o for o in ran if o.language == language}, data, {k: places[p] for k, p in fetched.items()}
-        )
+        | _rows({cells[o.cell]: o for o in ran if o.language == language}, data, outside, causes)
         | {"noPictures": reasons.get(language)}
         for language, data in board.run.data.items()
     }
-    natives = {cell: cells.get(native) for cell, native in board.natives.items()}
-    rows = [{"label": wide_table.label(cell), "native": natives.get(cell)} for cell in cells]
+    compared = {cell: cells.get(other) for cell, other in board.references.items()}
+    rows = [{"label": wide_table.label(cell), "against": compared.get(cell)} for cell in cells]
     unscored = [wide_table.label(cell) for cell in board.cells if cell not in cells]
 
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")), autoescape=True)
@@ -71,7 +72,8 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
         published_heading=published.HEADING,
         gains=wide_table.reference and tables.gains(wide_table),
         gaps=gaps,
-        found_gaps=gaps.gaps(board),
+        causes=list(Cause),
+        found_gaps=gaps.gaps(wide_table),
         data={"cells": rows, "unscored": unscored, "languages": languages},
         thumbnails=b" ".join(map(base64.b64encode, small.values())).decode(),
     )
@@ -87,11 +89,14 @@ def _language(data: LanguageData, inventory: Inventory, places: Mapping[Picture,
             | {"thumbnails": [places[inventory[name]] for name in i.candidates] if inventory else []}
             for i in data.items
         ],
+        "numbers": data.numbers,
         "folder": folder,
     }
 
 
-def _rows(outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[str, int]) -> dict[str, Any]:
+def _rows(
+    outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[str, int], causes: Causes
+) -> dict[str, Any]:
     """Rows of one translator share a list of readings."""
     positions = [{name: n for n, name in enumerate(item.candidates)} for item in data.items]
     readings: dict[str, Sequence[Any]] = {o.system.translator: o.readings for o in outcomes.values() if o.readings}
@@ -106,6 +111,7 @@ def _rows(outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[
                 "rankings": [[at[name] for name in ranking] for at, ranking in zip(positions, o.rankings, strict=True)],
                 "scores": _best_first(o.scores),
                 "replies": [[[r.model, r.text, r.readable, r.pictures] for r in item] for item in o.replies],
+                "causes": causes.of(o) if o.status == OK else [],
                 "seen": [number for number, seen in enumerate(o.seen) if seen],
                 "tied": [number for number, tied in enumerate(o.tied) if tied],
                 "evidence": [

@@ -47,7 +47,8 @@ def markdown(wide_table: WideTable, caption: str | None = None) -> str:
     ]
     if board.has_many_languages:
         blocks[0] = "\n".join(plain_table(by_language(wide_table, metric), None) for metric in board.metrics)
-    if found := gaps.gaps(board):
-        gap_rows = [[_escape(wide_table.label(gap.cell)), gap.language, *gap.figures] for gap in found]
-        blocks += [_table(["Against native", "Language"], gaps.HEADINGS, gap_rows), gaps.EXPLANATION]
+    if found := gaps.gaps(wide_table):
+        gap_rows = [[_escape(gap.label), gap.language, *gap.figures] for gap in found]
+        blocks.append(_table([_escape(gaps.title(wide_table)), "Language"], gaps.HEADINGS, gap_rows))
+        blocks.append(_escape(gaps.explanation(wide_table)))
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -3,17 +3,20 @@
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from harness.common.console import printable
+from harness.common.console import printable, say
 from harness.common.files import staged_file
 from harness.common.text import digest
 
-COLUMN_INCHES = 3.3
+COLUMN_INCHES, PAGE_INCHES = 3.3, 6.3
 OKABE_ITO = ("#0072B2", "#E69F00", "#009E73", "#000000", "#CC79A7", "#D55E00", "#56B4E9")
 _STYLE: Any = {
     "font.size": 7,
@@ -27,14 +30,38 @@ _STYLE: Any = {
 
 
 @contextmanager
-def figure(height_inches: float, *paths: Path) -> Iterator[Figure]:
+def figure(height_inches: float, *paths: Path, width_inches: float = COLUMN_INCHES) -> Iterator[Figure]:
     """Yields a figure to draw on, and saves it to each path."""
     with matplotlib.rc_context(_STYLE):
-        drawing = Figure(figsize=(COLUMN_INCHES, height_inches), layout="constrained")
+        drawing = Figure(figsize=(width_inches, height_inches), layout="constrained")
         yield drawing
+        for text in drawing.findobj(Text):
+            if not text.get_text().isascii():
+                text.set_fontfamily(_families_for(text.get_text()))
         for path in paths:
             with staged_file(path) as partial:
                 drawing.savefig(partial, dpi=300)
+
+
+def _families_for(text: str) -> list[str]:
+    """Returns matplotlib's own font, and then installed ones for the characters that it lacks."""
+    families, missing = [], {ord(character) for character in text if character.isalnum()}
+    fonts = (font for font in font_manager.fontManager.ttflist if font.weight == 400 and font.style == "normal")
+    for font in sorted(fonts, key=lambda font: (font.name != "DejaVu Sans", "Noto Sans" not in font.name, font.name)):
+        if families and not missing:
+            break
+        # This one draws a box for every character.
+        if not font.name.startswith("Last Resort") and (not families or missing & _characters_in(font.fname)):
+            families.append(font.name)
+            missing -= _characters_in(font.fname)
+    if missing:
+        say(f"No installed font has '{''.join(map(chr, sorted(missing)))}'; install Noto's fonts.", "yellow")
+    return families
+
+
+@cache
+def _characters_in(font_file: str) -> frozenset[int]:
+    return frozenset(font_manager.get_font(font_file).get_charmap())
 
 
 def language_style(column: str) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from harness.runs.leaderboard import Leaderboard
 
 def write_submission(board: Leaderboard, out: Path) -> None:
     """A zip in the official format; or, to a name that ends in .csv, one language as EVWSD-ITA takes it."""
+    if any(data.kept for data in board.run.data.values()):
+        raise BadInput("a submission holds every item; leave out --items")
     chosen = list(dict.fromkeys(outcome.cell for outcome in board.shown if outcome.rankings and not outcome.bound))
     # With --fuse, the fused row is the one that is meant.
     chosen = chosen[-1:] if board.bounds else chosen

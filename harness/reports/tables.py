@@ -17,6 +17,8 @@ class TextTable:
     figures: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str
+    brief_caption: str = ""
+    """At most two sentences."""
 
 
 def signed(value: float) -> str:
@@ -47,12 +49,19 @@ def gains(wide_table: WideTable, metrics: Sequence[str] = ()) -> TextTable:
     metrics = metrics or board.metrics
     cells_shown = [cell for cell in board.cells if cell not in wide_table.footnotes.unfetched]
     for column in board.columns:
-        tests = {line: board.entries[line, column] for line in board.lines}
-        tested = {line.cell: (line, entry) for line, entry in tests.items() if entry.comparisons}
-        for cell in (cell for cell in cells_shown if cell in tested or cell not in board.references.values()):
-            line, entry = tested.get(cell, (None, None))
-            cells = [text for m in metrics for text in gain_cells(entry.comparisons.get(m) if entry else None)]
-            rows.append([column, daggered(wide_table.label(cell), line and line.untouched), *cells])
+        for cell in cells_shown:
+            line = board.tested_line(cell, column)
+            tests = board.entries[line, column].comparisons
+            if tests or cell not in board.references.values():
+                size = next((f"{test.n:,}" for test in tests.values()), "")
+                cells = [text for metric in metrics for text in gain_cells(tests.get(metric))]
+                rows.append([column, daggered(wide_table.label(cell), line.untouched), size, *cells])
     headings = [heading for m in metrics for heading in (f"{metric_name(m)} gain [95%]", "raw p", "Holm p")]
     caption = f"Gains in points over {wide_table.reference}, on {wide_table.title}. {wide_table.TEST}"
-    return TextTable(["Language", "Row"], headings, rows, " ".join([caption, *wide_table.footnotes.cautions]))
+    if board.has_touched_items:
+        caption += " † on the untouched items."
+    brief = f"Gains in points over {wide_table.reference}, on {wide_table.title}. Paired tests, Holm-corrected"
+    brief += "; † on the items that no row was tuned on." if board.has_touched_items else "."
+    return TextTable(
+        ["Language", "Row"], ["items", *headings], rows, " ".join([caption, *wide_table.footnotes.cautions]), brief
+    )

@@ -32,13 +32,10 @@ def print_report(console: Console, wide_table: WideTable) -> None:
     for table in _matrices(wide_table, console.width):
         console.print()
         console.print(table)
-    if found := gaps.gaps(board):
-        records = [
-            Record(gap.language, wide_table.label(gap.cell), [Text(figure.rjust(5)) for figure in gap.figures])
-            for gap in found
-        ]
-        AlignedTable("Against native", [("", name.rjust(5)) for name in gaps.HEADINGS], records).print(console)
-        console.print(plain(gaps.EXPLANATION, "dim"))
+    if found := gaps.gaps(wide_table):
+        records = [Record(gap.language, gap.label, [Text(figure.rjust(5)) for figure in gap.figures]) for gap in found]
+        AlignedTable(gaps.title(wide_table), [("", name.rjust(5)) for name in gaps.HEADINGS], records).print(console)
+        console.print(plain(gaps.explanation(wide_table), "dim"))
 
 
 def _print_leaderboard(console: Console, wide_table: WideTable) -> None:
@@ -57,7 +54,7 @@ def _print_intervals(console: Console, wide_table: WideTable, column: str) -> No
     for row in wide_table.rows:
         if row.line is None or not row.figures or not board.entries[row.line, column].scores:
             continue
-        if not row.line.untouched or board.entries[Line(row.line.cell), column].touched:
+        if not row.line.untouched or board.entries[row.line, column].n < board.entries[Line(row.line.cell), column].n:
             figures = [row.figures.get((column, metric)) for metric in board.metrics]
             texts = [
                 daggered(f"{figure.value:6.2f} {figure.interval}", figure.touched) if figure else "     –"
@@ -72,7 +69,7 @@ def _print_intervals(console: Console, wide_table: WideTable, column: str) -> No
 def _print_gains(console: Console, wide_table: WideTable) -> None:
     """A table for each metric, since one for all does not fit 80 columns."""
     caption = f"Gains over {wide_table.reference}, in points."
-    if wide_table.footnotes.causes_of_touched:
+    if wide_table.board.has_touched_items:
         caption += " † on untouched items."
     for metric in wide_table.board.metrics:
         print_table(console, replace(tables.gains(wide_table, [metric]), caption=caption))

@@ -59,9 +59,17 @@ def find_pictures(language: str, data: LanguageData, cache: Path) -> Inventory:
         inventory = inventory_of(paths, fingerprint(stats, cache))
     except BadInput:
         raise BadInput("the pictures are no longer all in their folder, or some are damaged") from None
-    if data.pictures_digest not in (None, inventory_digest(inventory)):
+    if not _are_unchanged(data, inventory):
         raise BadInput("the pictures have changed since the run")
     return inventory
+
+
+def _are_unchanged(data: LanguageData, inventory: Inventory) -> bool:
+    if data.kept is None:
+        return data.pictures_digest in (None, inventory_digest(inventory))
+    # The run's digest also covers the pictures of the items that are left out.
+    known = {pair for item in data.items for pair in zip(item.candidates, item.digests, strict=False)}
+    return all(inventory[name].digest.startswith(digest) for name, digest in known)
 
 
 def outside_pictures(paths: Iterable[str], cache: Path) -> Inventory:

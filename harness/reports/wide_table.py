@@ -77,7 +77,8 @@ class WideTable:
         self.keys = [(column, metric) for column in board.columns for metric in board.metrics]
         best = {key: board.best(*key) for key in self.keys}
         self._repeated = self._repeated_in_english()
-        self.rows = [self._row(line, best) for line in board.lines]
+        rows = (self._row(line, best) for line in board.lines)
+        self.rows = [row for row in rows if row.figures or not (row.line and row.line.untouched)]
         self.published = [
             TableRow((name,), {key: ScoreCell(value) for key, value in scores.items()})
             for name, scores in published(board.run).items()
@@ -88,7 +89,7 @@ class WideTable:
         earlier, repeated = set(), set()
         for outcome in self.board.shown:
             if outcome.cell not in self.footnotes.unfetched and outcome.passes_through and not outcome.seeds:
-                # A tuned row has a line of untouched items, which an earlier row may lack.
+                # A tuned row has a mark, which an earlier row may lack.
                 rest = (outcome.system.encoder, outcome.system.method, outcome.cell.names[1:], tuple(outcome.seen))
                 if rest in earlier:
                     repeated.add(outcome.cell)
@@ -132,6 +133,7 @@ class WideTable:
         chosen = [f"{facts.split} split"] if facts.split != "test" else []
         chosen += [f"half {facts.half}"] if facts.half else []
         chosen += [f"first {facts.limit} items only"] if facts.limit else []
+        chosen += [f"{UNTOUCHED} only"] if any(data.kept for data in self.board.run.data.values()) else []
         return ", ".join([f"{name} (items: {', '.join(details)})", *chosen])
 
     @cached_property
@@ -148,18 +150,20 @@ class WideTable:
         return f"{marks} {self.TEST}" if self.reference else ""
 
     @property
-    def caption(self) -> str:
-        return (
-            f"{' and '.join(metric_name(metric) for metric in self.board.metrics)} (%) on {self.title}. {self.legend}"
-        )
+    def subject(self) -> str:
+        """The caption's first sentence."""
+        return f"{' and '.join(metric_name(metric) for metric in self.board.metrics)} (%) on {self.title}."
 
     @property
-    def legend(self) -> str:
+    def caption(self) -> str:
+        return f"{self.subject} {self.legend('*' if self.board.has_many_languages else 'Bold:')}"
+
+    def legend(self, mark_of_best: str) -> str:
         sentences = [
             "" if self.board.has_many_languages else self.INTERVALS,
             "avg is the unweighted mean of the languages." if AVERAGE in self.board.columns else "",
             self.common,
-            f"{'*' if self.board.has_many_languages else 'Bold:'} {self.best}" if self.best else "",
+            f"{mark_of_best} {self.best}" if self.best else "",
             self.tests,
             "Published rows are as reported by the task's organisers." if self.published else "",
         ]

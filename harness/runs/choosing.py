@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +12,10 @@ from harness.benchmarks.selecting import parallel_groups
 from harness.common.errors import BadInput
 from harness.runs.leaderboard import ItemScores
 from harness.runs.results import OUTSIDE, Cell, Outcome, Run
+from harness.runs.stats import Values
 from harness.runs.status import OK, UNSUPPORTED
 
-_OPTION = re.compile(r",[^,+=]+=[^,+]*")
+OPTION = re.compile(r",[^,+=]+=[^,+]*")
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,28 @@ def settings_of(cells: Sequence[Cell]) -> list[list[Cell]]:
     """In groups that differ only in their options."""
     groups: dict[tuple[str, ...], list[Cell]] = defaultdict(list)
     for cell in cells:
-        groups[tuple(_OPTION.sub("", name) for name in cell.names)].append(cell)
+        groups[tuple(OPTION.sub("", name) for name in cell.names)].append(cell)
     return list(groups.values())
+
+
+def settings_to_choose_from(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """Like `settings_of`, and refuses where that leaves no choice."""
+    groups = settings_of(cells)
+    if all(len(group) == 1 for group in groups):
+        raise BadInput("no two rows differ only in their options, so there is nothing to choose")
+    return groups
+
+
+def merit(by_language: Sequence[Mapping[str, Values]]) -> list[float]:
+    """Returns what a setting is chosen by: the mean of the languages' HIT@1, and then of their MRR."""
+    metrics = [metric for metric in ("hit1", "mrr") if all(metric in values for values in by_language)]
+    return [round(float(np.mean([values[metric].mean() for values in by_language])), 12) for metric in metrics]
 
 
 def chosen_on(dev: Run, test: Run, cells: Sequence[Cell]) -> Choice:
     """Keeps, of each group, the row with the best mean HIT@1 in `dev`, then the best MRR, and then the first."""
     _refuse_shared_items(dev, test)
-    groups = settings_of(cells)
-    if all(len(group) == 1 for group in groups):
-        raise BadInput("no two rows differ only in their options, so there is nothing to choose")
+    groups = settings_to_choose_from(cells)
     kept = [_best(group, dev, test) if len(group) > 1 else group[0] for group in groups]
     sizes = sorted({len(group) for group in groups} - {1})
     facts = dev.about.data
@@ -60,12 +73,7 @@ def _best(group: Sequence[Cell], dev: Run, test: Run) -> Cell:
             raise BadInput(f"the run to choose on has no score for '{own.cell}' in {own.language} ({own.status})")
         _refuse_other_models(own, test)
 
-    def means(cell: Cell) -> list[float]:
-        each = [ItemScores.of([outcomes[cell, language]]).values for language in languages]
-        metrics = [metric for metric in ("hit1", "mrr") if all(metric in values for values in each)]
-        return [round(float(np.mean([values[metric].mean() for values in each])), 12) for metric in metrics]
-
-    return max(group, key=means)
+    return max(group, key=lambda cell: merit([ItemScores.of([outcomes[cell, x]]).values for x in languages]))
 
 
 def _refuse_other_models(own: Outcome, test: Run) -> None:

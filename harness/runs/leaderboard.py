@@ -28,7 +28,7 @@ def metric_name(metric: str) -> str:
 
 @dataclass(frozen=True)
 class Line:
-    """A cell on all items or, beside a cell that was tuned on some or looked some up, on the others alone."""
+    """A cell on all items, or on those that no row of its table was tuned on or looked up."""
 
     cell: Cell
     untouched: bool = False
@@ -39,8 +39,10 @@ class Comparison:
     """A paired test against a reference row."""
 
     reference: Cell
+    n: int
+    """The items that the test covers."""
     reference_score: float
-    """On the items that the test covers."""
+    """On those items."""
     gain: Estimate
     raw_p: float
     p: float
@@ -83,7 +85,7 @@ class ItemScores:
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome], metrics: Sequence[str] = METRICS) -> "ItemScores":
-        untouched = ~np.concatenate([np.logical_or(o.seen, o.copies) for o in outcomes])
+        untouched = ~np.concatenate([outcome.touched for outcome in outcomes])
         if outcomes[0].seeds:
             by_seed = [cls.of(each, metrics) for each in zip(*(outcome.seeds for outcome in outcomes), strict=True)]
             means = {
@@ -101,20 +103,28 @@ class Layout:
     """Which of a run's rows a table shows, and what each is tested against."""
 
     cells: Sequence[Cell]
-    natives: Mapping[Cell, Cell]
     references: Mapping[Cell, Cell]
     against: str | None = None
     metrics: Sequence[str] = METRICS
     choice: str = ""
-    """How the rows' options were chosen on another run."""
+    """How the rows' options were chosen on other items."""
+
+    def touched(self, run: Run) -> dict[str, NDArray[np.bool_]]:
+        """By language, the items that any row shown has touched, or any row that one is tested against."""
+        cells = {*self.cells, *(self.references[cell] for cell in self.cells if cell in self.references)}
+        found = {language: np.zeros(data.size, bool) for language, data in run.data.items()}
+        for outcome in run.outcomes:
+            if outcome.cell in cells and outcome.status == OK:
+                found[outcome.language] |= outcome.touched
+        return found
 
 
 class Leaderboard:
     """Every row's entry in each language and in their mean."""
 
     def __init__(self, run: Run, layout: Layout | None = None) -> None:
-        layout = layout or Layout(run.cells, run.natives, run.usual_references)
-        self.run, self.against, self.natives = run, layout.against, layout.natives
+        layout = layout or Layout(run.cells, run.usual_references)
+        self.run, self.against = run, layout.against
         self.languages, self.cells, self.metrics = list(run.data), list(layout.cells), layout.metrics
         self.choice = layout.choice
         self.outcomes = {(outcome.cell, outcome.language): outcome for outcome in run.outcomes}
@@ -122,10 +132,10 @@ class Leaderboard:
         self.references = {
             c: layout.references[c] for c in self.cells if c in layout.references and c not in self.bounds
         }
-        touched = {o.cell for o in run.outcomes if o.status == OK and (any(o.seen) or any(o.copies))}
-        self.lines: list[Line] = []
-        for cell in self.cells:
-            self.lines += [Line(cell), Line(cell, untouched=True)] if cell in touched else [Line(cell)]
+        self.touched = layout.touched(run)
+        self.has_touched_items = any(items.any() for items in self.touched.values())
+        kinds = (False, True) if self.has_touched_items else (False,)
+        self.lines = [Line(cell, untouched) for cell in self.cells for untouched in kinds]
         self.entries: dict[tuple[Line, str], Entry] = {}
         uncovered = {outcome.language for outcome in self.shown if outcome.status == UNSUPPORTED}
         self.common = [language for language in self.languages if language not in uncovered]
@@ -158,6 +168,11 @@ class Leaderboard:
         languages = self.means.get(column, [column])
         return [self.outcomes.get((cell, language)) or Outcome(cell, language, _NOT_RUN) for language in languages]
 
+    def tested_line(self, cell: Cell, column: str) -> Line:
+        """Returns the line that holds a cell's tests, which is that of the items that they cover."""
+        untouched = Line(cell, untouched=True)
+        return untouched if self.has_touched_items and self.entries[untouched, column].comparisons else Line(cell)
+
     def best(self, column: str, metric: str) -> set[Line]:
         """Among the rows whose every item is untouched."""
         entries = {
@@ -187,9 +202,10 @@ class Leaderboard:
             if [outcome.status for outcome in outcomes] == [OK] * len(languages):
                 scored[hidden] = ItemScores.of(outcomes, self.metrics)
         design = Design.of([self.run.data[language].items for language in languages])
+        untouched = ~np.concatenate([self.touched[language] for language in languages])
         for line in (line for line in self.lines if line.cell in scored):
             entry, items = self.entries[line, column], scored[line.cell]
-            keep = items.untouched if line.untouched else None
+            keep = untouched if line.untouched else None
             entry.n = size if keep is None else int(keep.sum())
             if keep is None or _covers(design, keep):
                 entry.scores = {m: design.interval(values, keep).percent() for m, values in items.values.items()}
@@ -201,12 +217,16 @@ class Leaderboard:
             else:
                 entry.status = Status(Kind.NO_UNTOUCHED)
         for metric in self.metrics:
-            self._compare(column, metric, design, {c: items for c, items in scored.items() if metric in items.values})
+            with_metric = {cell: items for cell, items in scored.items() if metric in items.values}
+            self._compare(column, metric, design, with_metric, untouched)
 
-    def _compare(self, column: str, metric: str, design: Design, scored: Mapping[Cell, ItemScores]) -> None:
-        """On the items that are untouched on both sides."""
+    def _compare(
+        self, column: str, metric: str, design: Design, scored: Mapping[Cell, ItemScores], untouched: NDArray[np.bool_]
+    ) -> None:
+        """Two rows are tested on all items if neither has touched any, and else on the table's untouched items."""
         pairs = {cell: other for cell, other in self.references.items() if cell in scored and other in scored}
-        kept = {cell: scored[cell].untouched & scored[other].untouched for cell, other in pairs.items()}
+        is_clean = {cell: bool((scored[cell].untouched & scored[pairs[cell]].untouched).all()) for cell in pairs}
+        kept = {cell: np.ones_like(untouched) if is_clean[cell] else untouched for cell in pairs}
         differences = {
             cell: scored[cell].values[metric] - scored[other].values[metric]
             for cell, other in pairs.items()
@@ -216,10 +236,10 @@ class Leaderboard:
             return
         raw = np.array([design.p_value(values, kept[cell]) for cell, values in differences.items()])
         for cell, raw_p, p in zip(differences, raw.tolist(), stats.holm(raw).tolist(), strict=True):
-            line = Line(cell, untouched=not scored[cell].untouched.all())
             gain = design.gain(differences[cell], kept[cell]).percent()
             start = 100 * float(design.weights(kept[cell]) @ scored[pairs[cell]].values[metric])
-            self.entries[line, column].comparisons[metric] = Comparison(pairs[cell], start, gain, raw_p, p)
+            comparison = Comparison(pairs[cell], int(kept[cell].sum()), start, gain, raw_p, p)
+            self.entries[Line(cell, untouched=not is_clean[cell]), column].comparisons[metric] = comparison
 
     def _signature(self, outcomes: Sequence[Outcome], average: bool) -> str:
         version = "+".join(sorted({outcome.version or self.run.about.version for outcome in outcomes}))

@@ -18,7 +18,6 @@ def score_columns(metrics: Sequence[str]) -> list[str]:
 
 def records(board: Leaderboard, *, tests: bool = False) -> list[Record]:
     """A row per cell and language. The `untouched_` columns exist only where some cell has touched items."""
-    any_touched = any(line.untouched for line in board.lines)
     any_replies = any(any(outcome.replies) for outcome in board.shown)
     any_seeds = any(outcome.seeds for outcome in board.shown)
     any_costs = any(outcome.cost.hardware for outcome in board.shown)
@@ -26,10 +25,10 @@ def records(board: Leaderboard, *, tests: bool = False) -> list[Record]:
     for cell in board.cells:
         for column in (*board.languages, *(board.means if board.has_many_languages else [AVERAGE])):
             entry = board.entries[Line(cell), column]
-            untouched = board.entries[Line(cell, untouched=True), column] if entry.touched else entry
             row: Record = {**dict(zip(AXES, cell.names, strict=True)), "language": column, "n": entry.n}
             row |= _scores(entry, board.metrics) | {"status": str(entry.status), "signature": entry.signature}
-            if any_touched:
+            if board.has_touched_items:
+                untouched = board.entries[Line(cell, untouched=True), column]
                 row |= {
                     f"untouched_{name}": value
                     for name, value in ({"n": untouched.n} | _scores(untouched, board.metrics)).items()
@@ -37,7 +36,7 @@ def records(board: Leaderboard, *, tests: bool = False) -> list[Record]:
             if any_replies:
                 row |= _chat_counts(board.outcomes_in(cell, column))
             if tests:
-                row |= _tests(untouched, board.metrics)
+                row |= _tests(board.entries[board.tested_line(cell, column), column], board.metrics)
             if any_seeds:
                 row |= {"seeds": len(board.outcomes_in(cell, column)[0].seeds) or None}
                 row |= {f"{metric}_sd": entry.deviations.get(metric) for metric in board.metrics}
@@ -87,9 +86,11 @@ def _chat_counts(outcomes: Sequence[Outcome]) -> Record:
 
 def _tests(entry: Entry, metrics: Sequence[str]) -> Record:
     groups = (("gain", "p"), ("gain_low", "gain_high", "p_raw"))
-    record: Record = dict.fromkeys(["against", *(f"{m}_{part}" for parts in groups for m in metrics for part in parts)])
+    figures = (f"{metric}_{part}" for parts in groups for metric in metrics for part in parts)
+    record: Record = dict.fromkeys(["against", *figures, "tested_n"])
     for metric, test in entry.comparisons.items():
         gain = test.gain
         parts = {"gain": gain.value, "gain_low": gain.low, "gain_high": gain.high, "p": test.p, "p_raw": test.raw_p}
-        record |= {"against": str(test.reference)} | {f"{metric}_{part}": value for part, value in parts.items()}
+        record |= {"against": str(test.reference), "tested_n": test.n}
+        record |= {f"{metric}_{part}": value for part, value in parts.items()}
     return record

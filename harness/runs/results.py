@@ -58,6 +58,13 @@ class LanguageData:
     pictures_digest: str | None = None
     pictures_folder: str | None = None
     references: Sequence[str | None] | None = None
+    kept: Sequence[int] | None = None
+    """The items' places in the run, where a report shows only some."""
+
+    @property
+    def numbers(self) -> list[int]:
+        """Each item's number in the run, from 1."""
+        return [place + 1 for place in (range(self.size) if self.kept is None else self.kept)]
 
     @classmethod
     def of(
@@ -166,6 +173,9 @@ class Outcome:
     version: str = ""
     """The version of the harness that scored it, where runs were merged."""
 
+    BY_ITEM = ("items", "rankings", "scores", "readings", "seen", "evidence", "replies", "tied")
+    """The fields that have an entry for each item."""
+
     @cached_property
     def ranks(self) -> list[int | None]:
         """None without gold, and where only another picture was named."""
@@ -194,6 +204,11 @@ class Outcome:
     def copies(self) -> list[bool]:
         """Whether a picture that the method fetched is a copy of a candidate."""
         return [any(piece.copy for piece in found) for found in self.evidence] or [False] * len(self.items)
+
+    @property
+    def touched(self) -> list[bool]:
+        """Whether the cell was trained or tuned on the item, or looked it up."""
+        return [seen or copy for seen, copy in zip(self.seen, self.copies, strict=True)]
 
 
 class BenchmarkInfo(BaseModel, frozen=True):

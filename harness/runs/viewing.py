@@ -9,11 +9,14 @@ from itertools import combinations, product
 from harness.benchmarks.loading import select
 from harness.common.errors import BadInput, unknown
 from harness.runs.choosing import Choice, chosen_on
+from harness.runs.folds import chosen_by_folds
 from harness.runs.fusion import fused
 from harness.runs.leaderboard import METRICS, Layout, Leaderboard
 from harness.runs.results import AXES, NO_VALUE, Cell, Run
 from harness.runs.seeds import seeds_as_one, without_seed
+from harness.runs.untouched import on_untouched_items
 
+_ITEMS = ("all", "untouched")
 _AXIS_SETS = [axes for count in (3, 2, 1) for axes in combinations(AXES, count)]
 
 
@@ -30,6 +33,8 @@ class View:
     fuse: str | None = None
     fuse_rows: Sequence[str] = ()
     choose_on: Run | None = None
+    choose_by_folds: int | None = None
+    items: str = "all"
     each_seed: bool = False
     """Whether training seeds stay rows of their own. They also do where a row is fused, or a seed is named."""
 
@@ -44,10 +49,8 @@ class View:
             cells = list(dict.fromkeys(cell if cell in run.cells else without_seed(cell) for cell in cells))
         rows = RowFinder(run.cells)
         shown = rows.chosen(self.rows) if self.rows or not cells else list(cells)
-        choice = chosen_on(dev, run, shown) if dev else Choice(shown, "")
-        if dev:
-            inputs = [*run.about.inputs, *dev.about.inputs, dev.about.data.path]
-            run = replace(run, about=run.about.model_copy(update={"inputs": inputs}))
+        run, choice = self._with_options_chosen(run, dev, shown)
+        rows = RowFinder(run.cells)
         shown, usual_references = choice.cells, run.usual_references
         if self.fuse:
             added = fused(run, rows.chosen(self.fuse_rows) if self.fuse_rows else shown, self.fuse)
@@ -58,19 +61,28 @@ class View:
         references = usual_references if self.against is None else rows.references(self.against)
         renames = self.rename if isinstance(self.rename, Mapping) else dict(map(rows.split_rename, self.rename))
         new = rows.renamed(renames, shown)
-        return Leaderboard(
-            replace(run, outcomes=[replace(outcome, cell=new[outcome.cell]) for outcome in run.outcomes])
-            if renames
-            else run,
-            Layout(
-                [new[cell] for cell in shown],
-                {new[cell]: new[other] for cell, other in run.natives.items()},
-                {new[cell]: new[other] for cell, other in references.items()},
-                renames.get(self.against or "native", self.against),
-                _metrics(self.metrics),
-                choice.sentence,
-            ),
+        if renames:
+            run = replace(run, outcomes=[replace(outcome, cell=new[outcome.cell]) for outcome in run.outcomes])
+        layout = Layout(
+            [new[cell] for cell in shown],
+            {new[cell]: new[other] for cell, other in references.items()},
+            renames.get(self.against or "native", self.against),
+            _metrics(self.metrics),
+            choice.sentence,
         )
+        if self.items not in _ITEMS:
+            raise unknown("choice of items", self.items, _ITEMS)
+        return Leaderboard(on_untouched_items(run, layout) if self.items == "untouched" else run, layout)
+
+    def _with_options_chosen(self, run: Run, dev: Run | None, shown: list[Cell]) -> tuple[Run, Choice]:
+        if self.choose_by_folds is not None:
+            if dev:
+                raise BadInput("give --choose-on or --choose-by-folds, not both")
+            return chosen_by_folds(run, shown, self.choose_by_folds)
+        if not dev:
+            return run, Choice(shown, "")
+        inputs = [*run.about.inputs, *dev.about.inputs, dev.about.data.path]
+        return replace(run, about=run.about.model_copy(update={"inputs": inputs})), chosen_on(dev, run, shown)
 
 
 def _metrics(given: Sequence[str]) -> list[str]:

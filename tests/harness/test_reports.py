@@ -55,7 +55,7 @@ def test_csv_and_markdown_keep_names_as_text(run, vwsd):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_latex_compiles(run, vwsd, packages):
-    vwsd("report", run, "--out", "table.tex")
+    vwsd("report", run, "--out", "table.tex", "--rename", f"{ODD}={ODD.replace('ش', 'λ😀')}")
     Path("paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}\input{{table}}\end{{document}}"
     )

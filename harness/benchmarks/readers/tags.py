@@ -21,7 +21,7 @@ _COLUMNS = {
 }
 
 
-def read_tags(path: Path, items: Mapping[str, Sequence[Item]]) -> tuple[dict[tuple[str, int], list[str]], int]:
+def read_tags(path: Path, items: Mapping[str, Mapping[int, Item]]) -> tuple[dict[tuple[str, int], list[str]], int]:
     """By language and the item's number, from 1; and how many rows name no item."""
     every_row = tabular.read_rows(path)
     headings, rows = tabular.split_headings(
@@ -57,9 +57,9 @@ def _is_header(names: Sequence[str]) -> bool:
     return "tag" in names and not set(_KEYS).isdisjoint(names)
 
 
-def _finder(items: Sequence[Item]) -> Spellings[list[int]]:
+def _finder(items: Mapping[int, Item]) -> Spellings[list[int]]:
     numbers: dict[str, list[int]] = defaultdict(list)
-    for number, item in enumerate(items, 1):
+    for number, item in items.items():
         for key in {str(number), item.phrase.text.casefold(), item.word}:
             numbers[key].append(number)
     return Spellings(dict(numbers))

@@ -17,6 +17,7 @@ _MOST_ROWS = 12
 _CHARTS = {
     "slices": ("{slice}: {value}", "hit1", "HIT@1 (%, 95% interval)"),
     "errors": ("{error}", "share", "Share of the errors (%)"),
+    "causes": ("{cause}", "share", "Share of the errors (%)"),
     "agreement": ("{other}", "same_choice", "Same first choice (%)"),
 }
 
@@ -40,7 +41,7 @@ def write_figures(analysis: Analysis, names: Sequence[str], folder: Path) -> lis
         if not panels:
             continue
         written += [folder / f"{name}.pdf", folder / f"{name}.png"]
-        heights = [1.5 if name == "margins" else 0.6 + 0.2 * len(set(_labels(name, own))) for _, own in panels]
+        heights = [1.5 if name == "margins" else 0.6 + 0.24 * len(set(_labels(name, own))) for _, own in panels]
         with figure(0.3 + sum(heights), *written[-2:]) as drawing:
             all_axes = drawing.subplots(len(panels), squeeze=False, height_ratios=heights, sharex=name != "margins")[
                 :, 0
@@ -57,7 +58,7 @@ def write_figures(analysis: Analysis, names: Sequence[str], folder: Path) -> lis
             drawing.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=4, frameon=False)
     if not written:
         raise BadInput(
-            "there is nothing to draw; slices, errors, agreement, margins, translation and cost have figures"
+            "there is nothing to draw; slices, errors, causes, agreement, margins, translation and cost have figures"
         )
     return written
 

@@ -14,9 +14,10 @@ from harness.common.console import say
 from harness.common.errors import BadInput, counted
 from harness.compute.engine import Engine
 from harness.models.look_ups import WORDNET, FindMeanings
+from harness.reports.causes import Causes, is_tie
 from harness.reports.translation_quality import TranslationQuality
 from harness.reports.wide_table import WideTable
-from harness.runs.results import Outcome
+from harness.runs.results import LanguageData, Outcome
 from harness.runs.status import OK
 from lexicon.index import LANGUAGES
 from lexicon.words import content_words
@@ -40,16 +41,17 @@ def item_table(wide_table: WideTable, engine: Engine, tags: Path | None) -> pd.D
     outcomes = [outcome for outcome in board.shown if outcome.status == OK and not outcome.bound]
     if not outcomes:
         raise BadInput("this run has no scores to analyse")
-    items = {outcome.language: outcome.items for outcome in outcomes}
+    items = {o.language: dict(zip(board.run.data[o.language].numbers, o.items, strict=True)) for o in outcomes}
     tagged, astray = read_tags(tags, items) if tags else ({}, 0)
     if astray:
         say(f"{tags}: {counted(astray, 'row')} matched no item of this run.", "yellow")
-    facts = {language: _facts(language, own, engine, tagged) for language, own in items.items()}
+    facts = {language: _facts(language, board.run.data[language], engine, tagged) for language in items}
+    causes = Causes(board.run)
     chrf = {(o.system.translator, o.language): TranslationQuality(o, board.run.data[o.language]) for o in outcomes}
     by_item = {key: quality.chrf_by_item() or np.nan for key, quality in chrf.items()}
     frames = [
         pd.DataFrame({"row": wide_table.label(o.cell), **facts[o.language], **_results(o)}).assign(
-            chrf=by_item[o.system.translator, o.language]
+            chrf=by_item[o.system.translator, o.language], cause=[str(cause or "") for cause in causes.of(o)]
         )
         for o in outcomes
     ]
@@ -57,16 +59,17 @@ def item_table(wide_table: WideTable, engine: Engine, tags: Path | None) -> pd.D
 
 
 def _facts(
-    language: str, items: Sequence[Item], engine: Engine, tags: Mapping[tuple[str, int], list[str]]
+    language: str, data: LanguageData, engine: Engine, tags: Mapping[tuple[str, int], list[str]]
 ) -> dict[str, Any]:
-    counts, numbers = _sense_counts(language, items, engine), range(1, len(items) + 1)
+    items = data.items
+    counts = _sense_counts(language, items, engine)
     tagged = [
         [*tags.get((language, number), ()), *(tag.replace(SEVERAL, ", ") for tag in item.tags)]
-        for number, item in enumerate(items, 1)
+        for number, item in zip(data.numbers, items, strict=True)
     ]
     return {
         "language": language,
-        "item": numbers,
+        "item": data.numbers,
         "target": [item.word for item in items],
         "phrase": [item.phrase.text for item in items],
         "gold": [item.gold for item in items],
@@ -121,10 +124,9 @@ def _kinds_of_error(outcome: Outcome) -> Iterator[str]:
     for item in outcome.items:
         words_of[item.gold].add(item.word)
     for number, (item, ranking) in enumerate(zip(outcome.items, outcome.rankings, strict=True)):
-        scores = outcome.scores[number] if outcome.scores else None
-        if ranking[0] == item.gold:
+        if outcome.ranks[number] == 1:
             yield ""
-        elif scores is not None and scores[item.candidates.index(item.gold or "")] == scores.max():
+        elif is_tie(outcome, number):
             yield TIE
         elif item.roles and (role := item.roles[item.candidates.index(ranking[0])]):
             yield _BY_ROLE[role]

@@ -25,6 +25,7 @@ _CAPTIONS = {
     "words": f"The {_HARDEST} target words with the most errors.",
     "agreement": "How often two rows choose the same picture (%), who is right, and Cohen's kappa of being right.",
     "errors": "What the wrong first choice shows, where it is another item's gold.",
+    "causes": "Why the first choice was wrong. Each error has one cause.",
     "margins": "Scores (%) by the margin between the first two candidates, in fifths of the items, with 95% intervals.",
     "positions": "A chat model's first choices by their position (%), beside an even share; and how often two "
     "orders of one item's pictures gave the same choice (%).",
@@ -65,9 +66,8 @@ def show(analysis: Analysis, output: Output, table: str | None, where: Sequence[
                 name: output.label if table and output.label else f"{output.label or 'tab:vwsd'}-{name}"
                 for name in tables
             }
-            output.write(
-                "\n".join(latex.plain_table(table, output.caption, labels[name]) for name, table in tables.items())
-            )
+            each = (replace(output.latex_style, label=labels[name]) for name in tables)
+            output.write("\n".join(map(latex.plain_table, tables.values(), each)))
 
 
 def _print(console: Console, analysis: Analysis, tables: Mapping[str, TextTable]) -> None:
@@ -110,6 +110,7 @@ _LAYOUTS: Mapping[str, tuple[list[str], Callable[[Any], list[str]]]] = {
         ["Wrong choice", "errors", "%"],
         lambda one: [one.error, f"{one[3]} of {one.errors}", _figure(one.share)],
     ),
+    "causes": (["Cause", "errors", "%"], lambda one: [one.cause, f"{one.n} of {one.errors}", _figure(one.share)]),
     "margins": (["Margin", *_SCORES], lambda one: [f"{one.margin_low:.2g} to {one.margin_high:.2g}", *_scores(one)]),
     "positions": (
         ["Position", "choices", "%", "even %", "orders agree"],
@@ -143,7 +144,9 @@ def _as_text(analysis: Analysis, name: str, frame: pd.DataFrame) -> TextTable:
         names = [daggered(str(record.row), (record.row, record.language) in touched), str(record.language)]
         rows.append([*(reversed(names) if label == "Row" else names), *cells(record)])
     headings = ["Language", "Row"] if label == "Row" else ["Row", "Language", label]
-    return TextTable(headings, figures, rows, " ".join([_CAPTIONS[name], *_details(name, frame)]))
+    brief = f"{_CAPTIONS[name].partition('. ')[0].rstrip('.')}. On {analysis.wide_table.title}"
+    brief += "; † tuned on some of these items." if touched else "."
+    return TextTable(headings, figures, rows, " ".join([_CAPTIONS[name], *_details(name, frame)]), brief)
 
 
 def _details(name: str, frame: pd.DataFrame) -> list[str]:
@@ -151,6 +154,8 @@ def _details(name: str, frame: pd.DataFrame) -> list[str]:
     if name == "cost":
         hardware = sorted({machine for names in frame.hardware for machine in names.split("; ")} - {""})
         return [f"Measured on: {'; '.join(hardware)}."] if hardware else []
+    if name == "causes":
+        return list(frame.attrs["advice"])
     if name != "translation":
         return []
     found = frame.attrs["correlations"]

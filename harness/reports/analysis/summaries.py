@@ -16,9 +16,11 @@ from harness.common.text import normalise
 from harness.compute.engine import Engine
 from harness.reports.analysis import cost, translation
 from harness.reports.analysis.items import SEVERAL, SLICES, having, item_table
+from harness.reports.causes import Cause, Causes
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import Leaderboard
 from harness.runs.stats import Design
+from harness.runs.status import OK
 
 _MOST_PAIRED_ROWS = 30
 _FEWEST_IDENTIFIERS = 10
@@ -48,6 +50,9 @@ class Analysis:
         frame = pd.DataFrame(list(_MAKERS[name](self)), columns=TABLES[name])
         if name == "translation":
             frame.attrs["correlations"] = translation.correlations(frame)
+        if name == "causes":
+            board = self.wide_table.board
+            frame.attrs["advice"] = Causes(board.run).advice([row for row in board.shown if row.status == OK])
         return frame
 
     @cached_property
@@ -154,6 +159,13 @@ def _errors(analysis: Analysis) -> Iterator[list[Any]]:
             yield [row, language, kind, count, len(kinds), 100 * count / len(kinds)]
 
 
+def _causes(analysis: Analysis) -> Iterator[list[Any]]:
+    for row, language, group in analysis.groups():
+        counts = Counter(group.cause[group.cause != ""])
+        for cause in (str(cause) for cause in Cause if counts[cause]):
+            yield [row, language, cause, counts[cause], counts.total(), 100 * counts[cause] / counts.total()]
+
+
 def _margins(analysis: Analysis) -> Iterator[list[Any]]:
     for row, language, group in analysis.groups():
         for fifth in sorted(set(group.fifth) - {""}):
@@ -189,6 +201,7 @@ TABLES: Mapping[str, list[str]] = {
     "words": ["row", "language", "target", "n", "errors", "hit1", "mrr"],
     "agreement": ["row", "other", "language", "n", "same_choice", "both", "only_row", "only_other", "neither", "kappa"],
     "errors": ["row", "language", "error", "count", "errors", "share"],
+    "causes": ["row", "language", "cause", "n", "errors", "share"],
     "margins": ["row", "language", "fifth", "margin_low", "margin", "margin_high", *_SCORES],
     "positions": ["row", "language", "position", "choices", "share", "even_share", "orders_agree"],
     "translation": translation.COLUMNS,
@@ -201,6 +214,7 @@ _MAKERS: Mapping[str, Callable[[Analysis], Iterator[list[Any]]]] = {
     "words": _words,
     "agreement": _agreement,
     "errors": _errors,
+    "causes": _causes,
     "margins": _margins,
     "positions": _positions,
     "translation": lambda analysis: translation.translation_records(analysis.wide_table),

@@ -14,9 +14,9 @@ function fold(text) {
 
 // Each typed word may stand anywhere in the phrase or in any row's readings.
 function matches(entry, words) {
-  const { language, set, item, index } = entry;
+  const { language, set, item, index, number } = entry;
   const wanted = words.join("");
-  if (!wanted || [`${index + 1}`, `${language}${index + 1}`].includes(wanted.replace(/[#-]/, ""))) return true;
+  if (!wanted || [`${number}`, `${language}${number}`].includes(wanted.replace(/[#-]/, ""))) return true;
   const readings = () => set.readings.flatMap((all) => all[index]);
   item.folded ??= [item.phrase, item.target ?? "", ...readings().map(([text]) => text)].map(fold);
   const hasEveryWord = words.every((word) => item.folded.some((text) => text.includes(word)));
@@ -36,13 +36,15 @@ const readingsOf = ({ set, index }, cell) => set.readings[set.rows[cell]?.readin
 function passes(entry, show, cell, beside) {
   const row = entry.set.rows[cell];
   if (!row) return `this row has no scores in ${entry.language}`;
-  const [rank, native] = [rankOf(entry, cell), rankOf(entry, data.cells[cell].native)];
-  if (["errors", "fixed", "broken"].includes(show) && rank === null) return `${entry.language} has no gold`;
-  if (["fixed", "broken"].includes(show) && native === null) return "this row has no native row to compare with";
+  const [rank, before] = [rankOf(entry, cell), rankOf(entry, data.cells[cell].against)];
+  const [, cause] = show.split("cause: ");
+  if ((cause || ["errors", "fixed", "broken"].includes(show)) && rank === null) return `${entry.language} has no gold`;
+  if (["fixed", "broken"].includes(show) && before === null) return "this row is compared with no other";
+  if (cause) return row.causes[entry.index] === cause;
   switch (show) {
     case "errors": return rank > 1;
-    case "fixed": return rank === 1 && native > 1;
-    case "broken": return rank > 1 && native === 1;
+    case "fixed": return rank === 1 && before > 1;
+    case "broken": return rank > 1 && before === 1;
     case "flagged": return readingsOf(entry, cell)?.some(([, , , flags]) => flags.length) ?? "this row has no readings";
     case "copies": return (row.evidence[entry.index] ?? []).some(([, , copy]) => copy);
     case "differ": {
@@ -54,7 +56,8 @@ function passes(entry, show, cell, beside) {
 }
 
 const everyEntry = Object.entries(data.languages).flatMap(([language, set]) =>
-  set.items.map((item, index) => ({ language, set, item, index, id: `${language}-${index + 1}` })));
+  set.numbers.slice(0, set.items.length).map((number, index) =>
+    ({ language, set, item: set.items[index], index, number, id: `${language}-${number}` })));
 
 // `hidden` counts the items that match the typed words and not the filters.
 function find(view, cell, beside) {

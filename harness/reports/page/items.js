@@ -82,11 +82,13 @@ function answer(entry, cell) {
   const row = entry.set.rows[cell];
   const heading = element("bdi", { className: "row" }, data.cells[cell].label);
   if (!row) return element("section", {}, heading, " ", note(`has no scores in ${entry.language}`));
-  const [rank, native] = [rankOf(entry, cell), rankOf(entry, data.cells[cell].native)];
+  const { against } = data.cells[cell];
+  const [rank, before] = [rankOf(entry, cell), rankOf(entry, against)];
   const place = rank === Infinity ? "gold not chosen" : `gold at rank ${rank}`;
   return element("section", {}, heading, " ",
     element("span", { className: rank > 1 ? "wrong" : "right" },
-      rank === null ? "no gold" : `${place}${native ? ` (native: ${native})` : ""}`),
+      rank === null ? "no gold" : `${place}${Number.isFinite(before) ? ` (${data.cells[against].label}: ${before})` : ""}`),
+    row.causes[entry.index] ? note(` Cause: ${row.causes[entry.index]}.`) : "",
     row.seen.includes(entry.index) ? note(" † This row was trained or tuned on this item.") : "",
     element("p", {}, ...(readingsOf(entry, cell) ?? []).map(reading)),
     element("div", { className: "ranked" }, ...candidates(entry, row)),
@@ -96,11 +98,11 @@ function answer(entry, cell) {
 }
 
 function article(entry, cells, href) {
-  const { language, item, index } = entry;
+  const { language, item, number } = entry;
   return element("article", { id: `item-${entry.id}` },
     element("header", {},
       element("bdi", { className: "phrase", lang: language, dir: "auto" }, item.phrase),
-      element("a", { href, id: `link-${entry.id}`, title: "This item alone" }, `${language} ${index + 1}`),
+      element("a", { href, id: `link-${entry.id}`, title: "This item alone" }, `${language} ${number}`),
       item.target ? element("span", { className: "note" }, "target ", element("bdi", { lang: language }, item.target)) : ""),
     element("div", { className: "answers" }, ...cells.map((cell) => answer(entry, cell))));
 }
