@@ -9,7 +9,8 @@ import pandas as pd
 
 from harness.application.disambiguator import Disambiguator as Disambiguator
 from harness.application.disambiguator import GivenCalibration, rank_once
-from harness.application.inputs import GivenPicture, Query
+from harness.application.gallery import GivenPictures
+from harness.application.inputs import Query
 from harness.benchmarks.loading import select
 from harness.commands import distractors
 from harness.commands.build_benchmark import build_benchmark
@@ -162,16 +163,18 @@ def analyse(
 
 def rank(
     phrase: str,
-    pictures: Sequence[GivenPicture],
+    pictures: GivenPictures,
     language: str = "en",
     *,
     target: str | None = None,
+    top: int | None = None,
     calibration: GivenCalibration = None,
     **options: Any,
 ) -> pd.DataFrame:
     """A row per cell and picture, best first. `options` are those of `grid`. For many phrases, use a Disambiguator."""
     rows: list[list[Any]] = []
-    for outcome, found in rank_once(Experiment(**options), Query.of(phrase, pictures, language, target), calibration):
+    query = Query.of(phrase, pictures, language, target)
+    for outcome, found in rank_once(Experiment(**options), query, calibration, top):
         if found is None:
             rows.append([*outcome.cell.names, None, None, None, str(outcome.status), None, False, None, None])
             continue

@@ -1,20 +1,24 @@
 """A cell that stays loaded. It runs the grid's own stages, on one item or many."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from harness.application.forks import Turns
-from harness.application.inputs import GivenPicture, Query, by_language
-from harness.application.rankings import Ranking, rankings_of
+from harness.application.gallery import Galleries, GivenPicture, GivenPictures
+from harness.application.inputs import Query, by_language
+from harness.application.rankings import RankedSense, Ranking, rankings_of, senses_of
 from harness.common.errors import BadInput, Failure
-from harness.compute.engine import Engine
+from harness.compute.ledger import Cost
 from harness.compute.resident import ResidentEngine
+from harness.runner.cell_run import CellRun
 from harness.runner.costs import Costs
 from harness.runner.grid import Grid
 from harness.runner.outcomes import outcome_of
+from harness.runner.questions import LanguageItems
 from harness.runner.request import Experiment
-from harness.runner.stages import Started, run_cells
+from harness.runner.stages import Started, check_pools, run_cells
+from harness.runner.vector_source import VectorSources
 from harness.runs.calibration import Calibration
 from harness.runs.results import Outcome
 
@@ -44,29 +48,63 @@ class Disambiguator:
             raise BadInput(f"a Disambiguator is one cell, and these names make {len(self._grid)}")
         self._calibration = _loaded(calibration)
         self._started: Started = {}
-        self._turns = Turns()
+        self._turns, self._galleries = Turns(), Galleries()
+        self._pool: tuple[object, VectorSources] | None = None
 
     def rank(
-        self, phrase: str, pictures: Iterable[GivenPicture], language: str = "en", target: str | None = None
+        self,
+        phrase: str,
+        pictures: GivenPictures,
+        language: str = "en",
+        target: str | None = None,
+        *,
+        top: int | None = None,
     ) -> Ranking:
-        """`pictures` are paths, bytes or Pillow images, and `target` is the phrase's ambiguous word."""
-        return self.rank_many([(phrase, pictures, language, target)])[0]
+        """`pictures` is a folder, or paths, bytes and Pillow images. `target` is the phrase's ambiguous word."""
+        return self.rank_many([(phrase, pictures, language, target)], top=top)[0]
 
-    def rank_many(self, items: Iterable[Any], language: str = "en") -> list[Ranking]:
+    def rank_many(self, items: Iterable[Any], language: str = "en", *, top: int | None = None) -> list[Ranking]:
         """In shared batches. Each item holds the arguments of `rank`, as a tuple or a dict."""
-        queries = [Query.from_entry(entry, language) for entry in items]
-        return self._turns.run(lambda: self._rank(queries))
+        _check_top(top)
+        queries = [Query.from_entry(entry, language, self._galleries) for entry in items]
+        found = {}
+        for run, outcome in self._turns.run(lambda: self._run(queries)):
+            own = [query for query in queries if query.item.phrase.language == outcome.language]
+            found[outcome.language] = rankings_of(run, outcome, own, self._calibration, top)
+        return [next(found[query.item.phrase.language]) for query in queries]
 
-    def _rank(self, queries: Sequence[Query]) -> list[Ranking]:
-        found: dict[str, Iterator[Ranking]] = {}
+    def senses(
+        self, phrase: str, picture: GivenPicture, language: str = "en", target: str | None = None
+    ) -> list[RankedSense]:
+        """Returns the phrase's readings or senses, with the one that this picture shows best first."""
+        query = Query.of(phrase, [picture], language, target, self._galleries)
+        ((run, _),) = self._turns.run(lambda: self._run([query]))
+        return senses_of(run)
+
+    def _run(self, queries: Sequence[Query]) -> list[tuple[CellRun, Outcome]]:
+        items = by_language(queries)
         try:
-            for outcome, rankings in _ranked(self._grid, queries, self._engine, self._calibration, self._started):
-                if not rankings:
-                    raise Failure(f"{outcome.cell} ({outcome.language}): {outcome.status}")
-                found[outcome.language] = iter(rankings)
+            sources = self._sources_for(queries, items)
+            finished = _finished(self._grid, items, sources, self._started)
         finally:
             self._forget_this_call()
-        return [next(found[query.item.phrase.language]) for query in queries]
+        for _, outcome in finished:
+            if not outcome.rankings:
+                raise Failure(f"{outcome.cell} ({outcome.language}): {outcome.status}")
+        return finished
+
+    def _sources_for(self, queries: Sequence[Query], items: Mapping[str, LanguageItems]) -> VectorSources:
+        """The vectors of the latest pool stay in memory, for as long as its encoders say that they are the same."""
+        galleries = {query.gallery for query in queries}
+        if len(galleries) != 1 or not queries[0].item.in_pool:
+            return VectorSources(self._engine, items.values(), explain=True)
+        cells = (cell for own in self._grid.values() for cell in own.with_inputs())
+        encoders = [member.for_language(x) for cell in cells for member, _ in cell.ensemble for x in items]
+        key = galleries, [encoder.signature(self._engine) for encoder in encoders]
+        if self._pool is None or self._pool[0] != key or not all(encoder.versioned for encoder in encoders):
+            self._pool = key, VectorSources(self._engine, items.values(), explain=True)
+        self._pool[1].keep_only_pictures()
+        return self._pool[1]
 
     def _forget_this_call(self) -> None:
         for cell in (cell for own in self._grid.values() for cell in own.with_inputs()):
@@ -75,27 +113,35 @@ class Disambiguator:
 
 
 def rank_once(
-    experiment: Experiment, query: Query, calibration: GivenCalibration
+    experiment: Experiment, query: Query, calibration: GivenCalibration, top: int | None
 ) -> list[tuple[Outcome, Ranking | None]]:
     """One phrase through any grid, with one model in memory at a time. A cell that failed has no ranking."""
-    engine = experiment.engine()
-    ranked = _ranked(experiment.grid(engine, None, ["native"]), [query], engine, _loaded(calibration), {})
-    return [(outcome, next(iter(rankings), None)) for outcome, rankings in Turns().run(lambda: list(ranked))]
+    _check_top(top)
+    engine, items, fitted = experiment.engine(), by_language([query]), _loaded(calibration)
+    grid, sources = experiment.grid(engine, None, ["native"]), VectorSources(engine, items.values(), explain=True)
+    return [
+        (outcome, next(rankings_of(run, outcome, [query], fitted, top)) if outcome.rankings else None)
+        for run, outcome in Turns().run(lambda: _finished(grid, items, sources, {}))
+    ]
 
 
-def _ranked(
-    grid: Grid, queries: Sequence[Query], engine: Engine, calibration: Calibration | None, started: Started
-) -> Iterator[tuple[Outcome, list[Ranking]]]:
-    items = by_language(queries)
-    runs, costs = run_cells(grid, items, engine, started, explain=True), Costs(engine)
-    for name, cell in grid.items():
-        for language in items:
-            outcome = outcome_of(name, runs[cell, language], engine, costs)
-            own = [query for query in queries if query.item.phrase.language == language]
-            yield (
-                outcome,
-                list(rankings_of(runs[cell, language], outcome, own, calibration)) if outcome.rankings else [],
-            )
+def _finished(
+    grid: Grid, items: Mapping[str, LanguageItems], sources: VectorSources, started: Started
+) -> list[tuple[CellRun, Outcome]]:
+    check_pools(grid, (own.subset for own in items.values()))
+    runs, costs = run_cells(grid, items, sources, started), Costs(sources.engine)
+
+    def cost_of(run: CellRun) -> Cost:
+        """Only a server's part of it is shown here, and adding up a pool's would take longer than ranking it."""
+        return Cost() if run.items.subset.has_pool else costs.of(run)
+
+    named = ((name, runs[cell, language]) for name, cell in grid.items() for language in items)
+    return [(run, outcome_of(name, run, sources.engine, cost_of)) for name, run in named]
+
+
+def _check_top(top: int | None) -> None:
+    if top is not None and (not isinstance(top, int) or top < 1):
+        raise BadInput("top takes a whole number from 1 up")
 
 
 def _loaded(calibration: GivenCalibration) -> Calibration | None:

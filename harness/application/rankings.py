@@ -1,9 +1,14 @@
 """One cell's answer for one phrase."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from harness.application.inputs import Query
+from harness.common.errors import Failure
+from harness.common.vectors import softmax
 from harness.methods.context import Leaning
 from harness.methods.plain import ENCODER_TEMPERATURE, Plain
 from harness.runner.cell_run import CellRun
@@ -43,30 +48,58 @@ class Ranking:
         return self.pictures[0]
 
 
+@dataclass(frozen=True)
+class RankedSense:
+    """One of a phrase's readings or senses, for one picture."""
+
+    reading: Reading | None
+    sense: str | None
+    """A WordNet 3.0 id."""
+    definition: str | None
+    probability: float
+    """From its weight and its likeness to the picture. It is not calibrated."""
+
+
 def rankings_of(
-    run: CellRun, outcome: Outcome, queries: Sequence[Query], calibration: Calibration | None
+    run: CellRun, outcome: Outcome, queries: Sequence[Query], calibration: Calibration | None, top: int | None
 ) -> Iterator[Ranking]:
-    """`queries` are those of the run's language."""
+    """`queries` are those of the run's language. With `top`, the probabilities are still shares of all pictures."""
     fitted = calibration.temperature if calibration and calibration.covers(outcome) else None
     are_cosines = len(run.passes) == 1 and isinstance(run.passes[0].chain.method, Plain)
     for number, query in enumerate(queries):
-        names, order = query.item.candidates, outcome.rankings[number]
-        scores = outcome.scores[number][[names.index(picture.name) for picture in query.pictures]]
+        gallery, places = query.gallery, run.items.places[number]
+        scores = run.scores[number][places[gallery.places]]
         guess = ENCODER_TEMPERATURE if are_cosines else _SHARE_OF_THE_SPREAD * float(scores.std()) or 1
-        chances = probabilities(scores, fitted or guess)
+        figures = scores.tolist(), probabilities(scores, fitted or guess).tolist()
+        order = run.items.shortlist(number, run.scores[number], top or len(scores)).ranking
         pictures = [
-            RankedPicture(n, picture.name, float(scores[n]), float(chances[n]))
-            for n, picture in enumerate(query.pictures)
+            RankedPicture(index, name, figures[0][index], figures[1][index])
+            for name in order
+            for index in gallery.indices[name]
         ]
-        pictures.sort(key=lambda picture: order.index(picture.name))
-        winner = run.items.places[number][names.index(order[0])]
-        leanings = [
-            leaning
-            for scoring in run.passes
-            if number in scoring.remarks
-            for leaning in scoring.remarks[number].leanings
-        ]
-        yield Ranking(tuple(pictures), bool(fitted), *_leaned_on(leanings, int(winner)))
+        winner = int(places[gallery.names.index(order[0])])
+        yield Ranking(tuple(pictures[:top]), bool(fitted), *_leaned_on(_leanings(run, number), winner))
+
+
+def senses_of(run: CellRun) -> list[RankedSense]:
+    """For a run of one phrase and one picture. Where a method weighs senses, those are ranked; else the readings."""
+    leanings = _leanings(run, 0)
+    supports: dict[tuple[Reading | None, str | None, str | None], list[float]] = defaultdict(list)
+    for leaning in [leaning for leaning in leanings if leaning.definition] or leanings:
+        reading = leaning.reading
+        described = reading if reading and not leaning.definition else leaning
+        supports[reading, described.sense, described.definition].append(float(leaning.support[0]))
+    if not supports:
+        raise Failure("this method does not say how far a picture leans on each reading; use plain or best")
+    # An ensemble has a support from each of its encoders.
+    chances = softmax(np.array([np.mean(each) for each in supports.values()])).tolist()
+    senses = [RankedSense(*key, chance) for key, chance in zip(supports, chances, strict=True)]
+    return sorted(senses, key=lambda sense: -sense.probability)
+
+
+def _leanings(run: CellRun, number: int) -> list[Leaning]:
+    remarks = (scoring.remarks[number] for scoring in run.passes if number in scoring.remarks)
+    return [leaning for said in remarks for leaning in said.leanings]
 
 
 def _leaned_on(leanings: Sequence[Leaning], winner: int) -> tuple[Reading | None, str | None, str | None]:

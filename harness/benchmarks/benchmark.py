@@ -1,10 +1,11 @@
 """A benchmark in memory."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path, PureWindowsPath
 
+from harness.benchmarks.pool import Pool
 from harness.common.errors import BadInput, unknown
 from harness.common.text import digest, normalise
 from translators import Phrase
@@ -12,6 +13,8 @@ from translators import Phrase
 MAX_CANDIDATES = 1000
 MAX_PHRASE_CHARACTERS = 1000
 HALVES = ("a", "b")
+METRICS = ("hit1", "mrr")
+"""The usual ones."""
 CONTEXT_HEADINGS = ("context", "contesto")
 
 
@@ -30,7 +33,11 @@ class Item:
 
     phrase: Phrase
     candidates: tuple[str, ...]
+    """Its own, or the pool."""
     gold: str | None = None
+    """Where several have the highest grade, the first of them by name."""
+    grades: tuple[tuple[str, float], ...] = ()
+    """Each relevant picture with its grade, the highest first. It is empty for one gold of grade 1."""
     place: str = field(default="", compare=False)
     """File and line, for messages."""
     written: str | None = field(default=None, compare=False)
@@ -49,6 +56,25 @@ class Item:
     def word(self) -> str:
         """Items of one word are not independent."""
         return (self.phrase.target or self.phrase.text).casefold()
+
+    @property
+    def in_pool(self) -> bool:
+        return isinstance(self.candidates, Pool)
+
+    @property
+    def golds(self) -> tuple[tuple[str, float], ...]:
+        """Each relevant picture with its grade, the highest first."""
+        return self.grades or (((self.gold, 1.0),) if self.gold else ())
+
+    @property
+    def right_pictures(self) -> list[str]:
+        """Those with the highest grade, which HIT@k and MRR count."""
+        return [name for name, grade in self.golds if grade == self.golds[0][1]]
+
+    @property
+    def choice(self) -> Hashable:
+        """The same for items that offer the same pictures, in any order."""
+        return self.candidates if self.in_pool else frozenset(self.candidates)
 
 
 def checked_phrase(place: str, text: str, language: str, target: str | None) -> Phrase:
@@ -95,7 +121,23 @@ def escapes(name: str) -> bool:
 
 def items_digest(items: Iterable[Item]) -> str:
     """Returns a digest of what the items ask, whatever the order of their candidates."""
-    return digest([[i.phrase.target, i.phrase.text, sorted(i.candidates), i.gold] for i in items])
+    return digest(list(map(_asked, items)))
+
+
+def _asked(item: Item) -> list[object]:
+    candidates = item.candidates.digest if isinstance(item.candidates, Pool) else sorted(item.candidates)
+    return [item.phrase.target, item.phrase.text, candidates, item.grades or item.gold]
+
+
+def first_uses(items: Sequence[Item]) -> dict[str, Item]:
+    """Returns each picture's name, with the first item that offers it. A pool is gone through once."""
+    offers: dict[tuple[str, ...], Item] = {}
+    for item in items:
+        offers.setdefault(item.candidates, item)
+    found: dict[str, Item] = {}
+    for names, item in offers.items():
+        found |= {name: item for name in names if name not in found}
+    return found
 
 
 @dataclass(frozen=True)
@@ -111,6 +153,10 @@ class LanguageSet:
     @property
     def has_gold(self) -> bool:
         return self.items[0].gold is not None
+
+    @property
+    def has_pool(self) -> bool:
+        return self.items[0].in_pool
 
     @property
     def phrases(self) -> list[Phrase]:
@@ -143,3 +189,16 @@ class Benchmark:
     selection: Selection = Selection()
     references: Path | None = None
     """A folder of reference translations."""
+    own_metrics: Sequence[str] = ()
+    """Its official ones, where those are not the usual."""
+
+    @property
+    def metrics(self) -> Sequence[str]:
+        is_graded = any(item.grades for subset in self.sets.values() for item in subset.items)
+        return self.own_metrics or ((*METRICS, "ndcg") if is_graded else METRICS)
+
+
+def check_single_golds(items: Iterable[Item], purpose: str) -> None:
+    """Refuses a pool, and graded golds, for something that needs candidates and one gold."""
+    if any(item.in_pool or item.grades for item in items):
+        raise BadInput(f"{purpose} needs items with their own candidates and one gold, not a pool or graded golds")

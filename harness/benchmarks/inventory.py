@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from harness.benchmarks.benchmark import Benchmark, LanguageSet
+from harness.benchmarks.benchmark import Benchmark, LanguageSet, first_uses
 from harness.common.errors import BadInput, counted, listing
 from harness.common.text import digest, visible
 from harness.compute.store.digests import Digests
@@ -22,11 +22,11 @@ def locate(subset: LanguageSet) -> tuple[dict[str, str], dict[str, os.stat_resul
     """Each candidate's path, and each path's stat."""
     if subset.pictures is None or not subset.pictures.is_dir():
         raise BadInput(f"{subset.items[0].place}: the picture folder {subset.pictures} does not exist")
-    first_use = {name: item for item in reversed(subset.items) for name in reversed(item.candidates)}
+    first_use = first_uses(subset.items)
     paths, stats, missing = {}, {}, []
     folder = f"{subset.pictures}{os.sep}"
     decorated = _decorated_files(folder, nested=any("/" in name for name in first_use))
-    for name, item in reversed(first_use.items()):
+    for name, item in first_use.items():
         found = {path: s for path in (folder + name, *decorated.get(name, ())) if (s := _stat_of_file(path))}
         if len({(s.st_dev, s.st_ino) for s in found.values()}) > 1:
             raise BadInput(f"{item.place}: several files in {subset.pictures} look like '{name}'; keep one")
@@ -93,6 +93,7 @@ def inventory_digest(inventory: Inventory) -> str:
 
 def with_digests(subset: LanguageSet, inventory: Inventory) -> LanguageSet:
     """Lets a run know its items by their pictures' content, wherever the files are and whatever they are called."""
-    short = {name: picture.digest[:16] for name, picture in inventory.items()}
-    items = [replace(item, digests=tuple(short[name] for name in item.candidates)) for item in subset.items]
+    offers = {item.candidates for item in subset.items}
+    digests = {names: type(names)(inventory[name].digest[:16] for name in names) for names in offers}
+    items = [replace(item, digests=digests[item.candidates]) for item in subset.items]
     return replace(subset, items=items)

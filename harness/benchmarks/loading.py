@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.benchmarks.benchmark import Benchmark, Selection
-from harness.benchmarks.readers import json_items
+from harness.benchmarks.readers import admire, json_items, xm3600
 from harness.benchmarks.readers.folder import has_benchmark, read_folder, split_of_file, splits_in
 from harness.common.errors import BadInput, unknown
 from harness.common.text import language_code
@@ -54,6 +54,10 @@ def load(
         return replace(read_folder(folder, split, selection), name=data)
     if isinstance(data, str | Path):
         path = Path(data).expanduser()
+        if admire_files := admire.files_in(path):
+            return admire.read_admire(admire_files, split, selection, usual_split)
+        if captions := xm3600.file_in(path):
+            return xm3600.read_xm3600(captions, split, selection)
         if path.is_dir() and not has_benchmark(path) and not _holds_dataset(path):
             path = json_items.file_in(path, split) or path
         if path.is_dir() and (has_benchmark(path) or not _holds_dataset(path)):

@@ -52,7 +52,8 @@ def parallel_groups(items: Sequence[Item]) -> Iterator[list[Item]]:
     """Items of several languages that ask for one picture; without gold, that offer the same ones."""
     groups: dict[Hashable, list[Item]] = defaultdict(list)
     for item in items:
-        groups[item.gold or frozenset(item.candidates)].append(item)
+        if item.gold or not item.in_pool:
+            groups[item.gold or item.choice].append(item)
     for group in (group for group in groups.values() if len(group) > 1):
         words = Counter(language for language, _ in set(map(_word, group)))
         # A picture that is gold under several words in every language stands for no one concept.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.benchmarks.benchmark import Benchmark, LanguageSet, items_digest
+from harness.benchmarks.benchmark import Benchmark, LanguageSet, first_uses, items_digest
 from harness.benchmarks.inventory import take_inventory, unreadable
 from harness.common.console import progress
 from harness.common.errors import BadInput, counted
@@ -52,7 +52,7 @@ def _row(subset: LanguageSet) -> list[str]:
         f"{len(subset.items):,}",
         f"{len({item.word for item in subset.items}):,}",
         str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}",
-        f"{len({name for item in subset.items for name in item.candidates}):,}",
+        f"{len(first_uses(subset.items)):,}",
         "yes" if subset.has_gold else "no",
         items_digest(subset.items)[:12],
     ]

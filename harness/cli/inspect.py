@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 def rank(
     phrase: Annotated[str, typer.Argument(help="Such as 'pesca sportiva'.")],
-    pictures: Annotated[list[Path], typer.Argument(help="Two or more picture files.")],
+    pictures: Annotated[list[Path], typer.Argument(help="Picture files, or one folder of them.")],
     language: Annotated[str, typer.Option("-l", "--language", metavar="CODE", help="The phrase's language.")] = "en",
     target: options.Target = None,
+    top: Annotated[int | None, typer.Option(metavar="N", help="Show only the best N pictures.")] = None,
     translators: options.Translators = None,
     encoders: options.Encoders = None,
     methods: options.Methods = None,
@@ -38,7 +39,8 @@ def rank(
 
     settings = options.given(translators=translators, encoders=encoders, methods=methods, trust=trust)
     settings |= options.given(cache=cache, precision=precision, device=device)
-    ranked = rank_once(Experiment(**settings), Query.of(phrase, pictures, language, target), calibration)
+    given = pictures[0] if len(pictures) == 1 and pictures[0].is_dir() else pictures
+    ranked = rank_once(Experiment(**settings), Query.of(phrase, given, language, target), calibration, top)
     console = open_console()
     for outcome, ranking in ranked:
         console.print(plain(str(outcome.cell), "bold"))

@@ -17,7 +17,7 @@ def report(
         Option(
             "--format",
             metavar="FORMAT",
-            help=f"terminal, csv, csv-wide, markdown, latex, html, figures, examples or submission. {_BY_ENDING}",
+            help=f"terminal, csv, csv-wide, markdown, latex, html, figures, examples, submission or trec. {_BY_ENDING}",
         ),
     ] = None,
     out: options.ReportFile = None,
@@ -26,7 +26,8 @@ def report(
     rename: options.Rename = None,
     languages: options.Languages = None,
     metrics: Annotated[
-        list[str] | None, Option("--metric", metavar="NAME", help="hit1, mrr, or hit3 and so on. Repeatable.")
+        list[str] | None,
+        Option("--metric", metavar="NAME", help="hit@K, mrr, ndcg, ndcg@K, recall@K or dcg. Repeatable."),
     ] = None,
     choose_on: Annotated[
         Path | None, Option(metavar="RUN", help="Of rows that differ only in options, keep the best in this other run.")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from harness.benchmarks.benchmark import items_digest
 from harness.common.errors import BadInput, counted, listing
 from harness.runs import folder as run_folder
 from harness.runs.results import Outcome, Run
@@ -71,11 +72,16 @@ def _between(old: Outcome, new: Outcome) -> Iterator[str]:
     for name, value in vars(old.system).items():
         if value != getattr(new.system, name):
             yield f"the signature's {name} was {value} and is {getattr(new.system, name)}"
-    if not old.rankings or list(old.items) != list(new.items):
+    if not old.rankings or items_digest(old.items) != items_digest(new.items) or _order(old) != _order(new):
         return
     largest = float(np.abs(np.concatenate(old.scores) - np.concatenate(new.scores)).max())
-    if moved := sum(a != b for a, b in zip(old.ranks, new.ranks, strict=True)):
+    if moved := sum(a != b for a, b in zip(old.gold_ranks, new.gold_ranks, strict=True)):
         hits = [f"{100 * outcome.ranks.count(1) / len(outcome.ranks):.2f}" for outcome in (old, new)]
         yield f"the gold's rank differs in {counted(moved, 'item')}; HIT@1 was {hits[0]} and is {hits[1]}"
     elif largest > _SAME_SCORES:
         yield f"the candidates' scores differ by up to {largest:.2g}; HIT@1 and MRR are the same"
+
+
+def _order(outcome: Outcome) -> list[tuple[str, ...]]:
+    """Returns the order of the candidates, which the scores follow."""
+    return [item.candidates for item in outcome.items if not item.in_pool]

@@ -1,20 +1,24 @@
 """Scoring rankings and scores that were made elsewhere."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from harness.benchmarks.benchmark import LanguageSet
 from harness.benchmarks.readers.systems import SUFFIXES, Answers, is_one_system, read_system
 from harness.common.errors import BadInput
 from harness.common.text import is_language, language_code
 from harness.runner.request import Experiment
-from harness.runs.ranking import as_stored, rank_candidates
+from harness.runs.ranking import KEPT_OF_A_POOL, as_stored, rank_candidates, ranks_in
 from harness.runs.results import (
     NO_VALUE,
     OUTSIDE,
     BenchmarkInfo,
     Cell,
+    Count,
     LanguageData,
     Outcome,
     Run,
@@ -65,12 +69,34 @@ def _as_path(source: Any) -> Any:
 
 
 def _outcome(cell: Cell, subset: LanguageSet, answers: Answers) -> Outcome:
+    system = SignatureParts(encoder=f"{OUTSIDE}@{answers.version}")
+    outcome = Outcome(cell, subset.language, OK, subset.items, seen=[False] * len(subset.items), system=system)
+    if subset.has_pool:
+        return _on_a_pool(outcome, answers)
     scores = [
         as_stored([by_name[name] for name in item.candidates])
         for item, by_name in zip(subset.items, answers.scores, strict=False)
     ]
-    rankings = answers.rankings or list(map(rank_candidates, subset.items, scores))
-    system = SignatureParts(encoder=f"{OUTSIDE}@{answers.version}")
-    return Outcome(
-        cell, subset.language, OK, subset.items, rankings, scores, seen=[False] * len(rankings), system=system
+    return replace(
+        outcome, scores=scores, rankings=answers.rankings or list(map(rank_candidates, subset.items, scores))
+    )
+
+
+def _on_a_pool(outcome: Outcome, answers: Answers) -> Outcome:
+    """A system may list only its best pictures. A gold that is not among them has no rank, as in trec_eval."""
+    rankings, scores = list(answers.rankings), []
+    for item, by_name in zip(outcome.items, answers.scores, strict=False):
+        listed = as_stored(list(by_name.values()))
+        rankings.append(rank_candidates(replace(item, candidates=tuple(by_name)), listed))
+        scores.append(np.sort(listed)[::-1][:KEPT_OF_A_POOL])
+    gold_ranks = list(map(ranks_in, outcome.items, rankings))
+    unranked = Count(
+        "counts a gold that it does not list as missed, in", sum(None in own for own in gold_ranks), len(rankings)
+    )
+    return replace(
+        outcome,
+        rankings=[ranking[:KEPT_OF_A_POOL] for ranking in rankings],
+        scores=scores,
+        ranks_in_pool=gold_ranks,
+        counts=[unranked] if unranked.count else [],
     )

@@ -4,8 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
+from harness.benchmarks.pool import Pool
 from harness.common.text import Text
 from harness.common.vectors import Vectors
+from harness.methods.pool_vectors import PoolVectors
 from harness.methods.protocol import Handle, Match, Need, Query, Question, Steps, Work
 from harness.pictures.picture import Picture
 from harness.runs.results import Evidence, ModelReply
@@ -34,6 +36,8 @@ class Source(Protocol):
     def texts(self, texts: Sequence[Text], remarks: "Remarks") -> Vectors: ...
 
     def pictures(self, pictures: Sequence[Handle | Picture], remarks: "Remarks") -> Vectors: ...
+
+    def pool(self, pool: Pool[Handle], remarks: "Remarks") -> PoolVectors: ...
 
     def results(self, work: Work) -> list[Any]: ...
 
@@ -145,15 +149,23 @@ class Context:
             if outside := [picture for picture in wanted if isinstance(picture, Picture)]:
                 self.used.append(outside)
             return self._source.pictures(wanted, self.remarks)
+        if isinstance(self._question.pictures, Pool):
+            return self._source.pool(self._question.pictures, self.remarks).vectors
         return self.remember("pictures", lambda: _read_only(self.pictures(self._question.pictures)))
 
     def cosines(self, texts: Iterable[AnyText]) -> Vectors:
         """A row for each text, and a column for each of the question's pictures."""
-        return self.texts(texts) @ self.pictures().T
+        return self.products(self.texts(texts))
+
+    def products(self, vectors: Vectors) -> Vectors:
+        """Returns `vectors @ context.pictures().T`, and is much quicker than that on a pool."""
+        if isinstance(self._question.pictures, Pool):
+            return self._source.pool(self._question.pictures, self.remarks).products(vectors)
+        return vectors @ self.pictures().T
 
     def match(self, vectors: Vectors, language: str) -> Match:
         """Like `cosines`, for text vectors, and as the steps of this method correct them."""
-        match = Match(language, vectors, vectors @ self.pictures().T)
+        match = Match(language, vectors, self.products(vectors))
         for step in self._steps.correcting:
             match = step.correct(self._question, self, match)
         return match

@@ -92,7 +92,7 @@ def inputs_in(language: str) -> dict[str, str]:
 class Fcll(Scorer):
     """A trained FCLL network, which brings its own towers."""
 
-    uses_encoder = False
+    uses_encoder = ranks_pools = False
 
     def __init__(self, checkpoint: Checkpoint, home: Path) -> None:
         self._checkpoint, weights = checkpoint, checkpoint.weights(home)

@@ -30,7 +30,7 @@ class Judge(Judging, Scorer):
     show: Annotated[Literal["all", "each"], "all the pictures in one request, or each alone for a rating"] = "all"
     orders: Annotated[int, Field(ge=1, le=100), "in which all the pictures are shown; the answers are pooled"] = 1
 
-    uses_encoder = False
+    uses_encoder = ranks_pools = False
 
     def __post_init__(self) -> None:
         if self.show == "each" and self.orders > 1:

@@ -46,7 +46,7 @@ class PictureQueryStep(Step, ABC):
         if not found:
             context.idle(self)
             return queries
-        nearest = np.array([(context.pictures(query.pictures) @ context.pictures().T).max(axis=0) for query in found])
+        nearest = np.array([context.products(context.pictures(query.pictures)).max(axis=0) for query in found])
         weights = np.array([query.weight for query in found])
         weights /= max(1, weights.sum())
         # Pictures lie much nearer to each other than to texts, so their cosines are brought to the texts' scale.

@@ -65,11 +65,11 @@ class Prior(Step):
         offset, bank = context.once(key, lambda: self._centred(language, text_share, context))
         popularity = context.once(
             (*key, self.temperature, question.pictures),
-            lambda: soft_maximum(bank @ context.pictures().T, np.full(len(bank), 1 / len(bank)), self.temperature),
+            lambda: soft_maximum(context.products(bank), np.full(len(bank), 1 / len(bank)), self.temperature),
         )
         vectors = unit(match.vectors - offset)
         # As a change to the scores, so that another step's correction survives.
-        change = (vectors - match.vectors) @ context.pictures().T - picture_share * popularity
+        change = context.products(vectors - match.vectors) - picture_share * popularity
         return Match(language, vectors, match.scores + change)
 
     def _centred(self, language: str, share: float, context: Context) -> tuple[Vectors, Vectors]:

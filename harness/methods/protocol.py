@@ -98,6 +98,8 @@ class Method:
     """False if it brings its own model, and so gives one row for all of -e."""
     uses_readings: bool = True
     """False if it gives one row for all of -t."""
+    ranks_pools: bool = True
+    """False if it looks at each picture anew for each question, which is too slow for a pool."""
 
     def start(self, setup: Setup) -> None:
         """Called once, before any question."""

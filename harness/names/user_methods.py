@@ -23,7 +23,9 @@ _is_marks = _is_list_of(lambda mark: isinstance(mark, str) and re.fullmatch("[0-
 # Each part of the contract, with what it must be.
 _CONTRACT: Mapping[str, tuple[str, Callable[[Any], bool]]] = {
     **dict.fromkeys([*_ROLES, "start", "needs", "needs_in", "pool_readings"], ("a function", callable)),
-    **dict.fromkeys(["uses_encoder", "uses_readings", "repeatable"], ("True or False", lambda x: isinstance(x, bool))),
+    **dict.fromkeys(
+        ["uses_encoder", "uses_readings", "ranks_pools", "repeatable"], ("True or False", lambda x: isinstance(x, bool))
+    ),
     "fingerprint": ("anything", lambda _: True),
     "seen": ("a set of phrase_mark(phrase)", _is_marks),
     "seen_pictures": ("a Path", lambda value: isinstance(value, Path)),

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable, all_marks
-from harness.runs.leaderboard import Line, metric_name
+from harness.runs.leaderboard import Line
+from harness.runs.metrics import with_unit
 from harness.runs.results import Cell
 
 _MOST_PANELS = 6
@@ -28,10 +29,10 @@ def by_language(
     lines = []
     for column in board.columns:
         cells = (row.figures.get((column, metric)) for row in rows)
-        texts = [f"{cell.value:.{decimals}f}{cell.deviation}{marks(cell)}" if cell else "–" for cell in cells]
+        texts = [f"{cell.text(decimals)}{cell.deviation}{marks(cell)}" if cell else "–" for cell in cells]
         lines.append([column, f"{board.entries[Line(board.cells[0]), column].n:,}", *texts])
     headings = ["items", *(f"({number})" for number in range(1, len(rows) + 1))]
-    return TextTable(["Language"], headings, lines, f"{metric_name(metric)} (%) of {'; '.join(names)}.")
+    return TextTable(["Language"], headings, lines, f"{with_unit(metric)} of {'; '.join(names)}.")
 
 
 def write_gain_figure(wide_table: WideTable, paths: list[Path]) -> None:
@@ -55,4 +56,4 @@ def write_gain_figure(wide_table: WideTable, paths: list[Path]) -> None:
             is_touched = any(board.tested_line(cell, language).untouched for language in board.languages)
             title = wide_table.label(cell) + (f", {UNTOUCHED}" if is_touched else "")
             axes.set(title=wrapped(title, 50), ylabel="Gain (points)")
-            axes.set_xlabel(wrapped(f"{metric_name(metric)} of {wide_table.reference} (%)", 50))
+            axes.set_xlabel(wrapped(f"{with_unit(metric)} of {wide_table.reference}", 50))

@@ -98,7 +98,7 @@ def _draw(
             band.suptitle(wrapped(item.phrase.text, 3 * letters), fontsize=8, fontweight="bold")
             first, *others = band.subplots(1, 1 + len(cells))
             references = wide_table.board.run.data[item.phrase.language].references
-            meaning = wrapped((references and references[example.place]) or "", letters)
+            meaning = wrapped((references[example.place] if references else None) or "", letters)
             _panel(first, inventory[item.gold or ""], f"gold ({item.phrase.language})", meaning, _GOLD)
             for axes, outcome in zip(others, example.outcomes, strict=True):
                 is_right = outcome.ranks[example.place] == 1

@@ -11,7 +11,8 @@ from harness.reports.footnotes import daggered
 from harness.reports.plotting import figure, language_style, wrapped
 from harness.reports.sweeps import write_sweeps
 from harness.reports.wide_table import WideTable
-from harness.runs.leaderboard import Line, metric_name
+from harness.runs.leaderboard import Line
+from harness.runs.metrics import least_decimals, metric_name, with_unit
 from harness.runs.results import NO_VALUE, Cell
 
 
@@ -48,9 +49,9 @@ def _heat_map(wide_table: WideTable, paths: list[Path]) -> None:
         for cell in board.cells:
             if by_encoder:
                 row = " × ".join(getattr(cell, axis) for axis in wide_table.axes if axis != "encoder")
-                panels.setdefault(f"{column}, {metric_name(metric)} (%)", {})[row, cell.encoder] = cell, column
+                panels.setdefault(f"{column}, {with_unit(metric)}", {})[row, cell.encoder] = cell, column
             else:
-                panels.setdefault(f"{metric_name(metric)} (%)", {})[wide_table.label(cell), column] = cell, column
+                panels.setdefault(f"{with_unit(metric)}", {})[wide_table.label(cell), column] = cell, column
     rows, columns = ([*dict.fromkeys(key[side] for key in next(iter(panels.values())))] for side in (0, 1))
     values = [entry.scores[metric].value for entry in board.entries.values() if metric in entry.scores]
     low, high = min(values), max(max(values), min(values) + 1)
@@ -61,7 +62,11 @@ def _heat_map(wide_table: WideTable, paths: list[Path]) -> None:
             for (row, name), (cell, column) in places.items():
                 entry, y, x = board.entries[Line(cell), column], rows.index(row), columns.index(name)
                 grid[y, x] = entry.scores[metric].value if metric in entry.scores else np.nan
-                text = daggered(f"{grid[y, x]:.1f}", entry.touched) if metric in entry.scores else "–"
+                text = (
+                    daggered(f"{grid[y, x]:.{least_decimals(metric)}f}", entry.touched)
+                    if metric in entry.scores
+                    else "–"
+                )
                 dark = grid[y, x] < low + 0.55 * (high - low)
                 axes.text(x, y, text, ha="center", va="center", color="white" if dark else "black")
             axes.imshow(grid, cmap="cividis", vmin=low, vmax=high, aspect="auto")

@@ -55,9 +55,14 @@ def _legend(wide_table: WideTable) -> Iterator[str]:
     figures = [figure for row in rows for figure in row.figures.values()]
     if not figures:
         return
+    has_mrr = "mrr" in board.metrics and not board.has_many_languages
     yield "HIT@1: how often the right picture comes first." + (
-        " In percent." if board.has_many_languages else " MRR: mean of 1/its rank. In %."
+        " MRR: mean of 1/its rank. In %." if has_mrr else " In %."
     )
+    if "ndcg" in board.metrics:
+        yield "nDCG: the golds' grades, discounted by their ranks, in % of the best order's."
+    if "dcg" in board.metrics:
+        yield "DCG: the sum of the golds' grades, each divided by log2(1 + its rank)."
     if any(row.line and row.line.cell.translator == "reference" for row in rows):
         yield "reference is a perfect translator: the benchmark's own English for each phrase."
     if any(figure.repeated for figure in figures) and not board.has_many_languages:

@@ -17,8 +17,15 @@ from harness.reports.destination import Inputs
 from harness.reports.wide_table import WideTable
 from harness.runs.leaderboard import Leaderboard
 
-_DEFAULT_NAMES = {"html": "report.html", "figures": "figures", "examples": "figures", "submission": "submission.zip"}
+_DEFAULT_NAMES = {
+    "html": "report.html",
+    "figures": "figures",
+    "examples": "figures",
+    "submission": "submission.zip",
+    "trec": "trec",
+}
 _BY_SUFFIX = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html", ".zip": "submission"}
+_BY_SUFFIX |= {".trec": "trec", ".run": "trec"}
 FORMATS = ("terminal", "csv", "csv-wide", "markdown", "latex", *_DEFAULT_NAMES)
 
 
@@ -53,7 +60,7 @@ class Output:
         """For a format that cannot go to standard output."""
         if not (out := self.out or (home and home / default_name)):
             raise BadInput(f"the format {kind} needs `out`")
-        self.inputs.check(out, is_folder=kind in ("figures", "examples"))
+        self.inputs.check(out, is_folder=kind in ("figures", "examples") or (kind == "trec" and not out.suffix))
         return out
 
     def write(self, text: str) -> None:
@@ -105,6 +112,10 @@ def _write_files(
         from harness.reports.examples import write_examples
 
         return write_examples(wide_table, examples, out, Engine(cache).cache)
+    if kind == "trec":
+        from harness.reports.trec import write_trec
+
+        return write_trec(wide_table.board, out)
     if kind == "figures":
         from harness.reports.figures import write_figures
 

@@ -4,7 +4,7 @@ import base64
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,12 @@ from harness.reports.by_language import by_language
 from harness.reports.causes import Cause, Causes
 from harness.reports.thumbnails import find_pictures, outside_pictures, thumbnails
 from harness.reports.wide_table import WideTable
-from harness.runs.leaderboard import metric_name
+from harness.runs.metrics import metric_name
 from harness.runs.ranking import Scores
 from harness.runs.results import LanguageData, Outcome
 from harness.runs.status import OK
+
+_SHOWN_OF_A_POOL = 10
 
 
 def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
@@ -49,13 +51,16 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
             reasons[language] = str(error)
             say(f"No thumbnails for '{language}': {error} ({data.pictures_folder}).", "yellow")
     fetched = outside_pictures({e.picture for o in ran for item in o.evidence for e in item if e.picture}, engine.cache)
-    small = thumbnails([p for inventory in (*inventories.values(), fetched) for p in inventory.values()], engine)
+    rows_in = {x: {cells[o.cell]: o for o in ran if o.language == x} for x in board.run.data}
+    names = {x: _names_shown(data, list(rows_in[x].values())) for x, data in board.run.data.items()}
+    used = {inventory[name]: None for x, inventory in inventories.items() for own in names[x] for name in own}
+    small = thumbnails([*used, *fetched.values()], engine)
     places = {picture: number for number, picture in enumerate(small)}
     outside, causes = {path: places[picture] for path, picture in fetched.items()}, Causes(board.run)
 
     languages = {
-        language: _language(data, inventories.get(language, {}), places, home)
-        | _rows({cells[o.cell]: o for o in ran if o.language == language}, data, outside, causes)
+        language: _language(data, names[language], inventories.get(language, {}), places, home)
+        | _rows(rows_in[language], names[language], outside, causes)
         | {"noPictures": reasons.get(language)}
         for language, data in board.run.data.items()
     }
@@ -79,15 +84,26 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     )
 
 
-def _language(data: LanguageData, inventory: Inventory, places: Mapping[Picture, int], home: Path) -> dict[str, Any]:
+def _names_shown(data: LanguageData, outcomes: Sequence[Outcome]) -> list[Sequence[str]]:
+    """Returns each item's candidates or, of a pool, the best pictures of any row and the golds."""
+    if not (data.items and data.items[0].in_pool):
+        return [item.candidates for item in data.items]
+    best = [[ranking[:_SHOWN_OF_A_POOL] for ranking in outcome.rankings] for outcome in outcomes]
+    golds = [[name for name, _ in item.golds] for item in data.items]
+    return [list(dict.fromkeys(chain(*lists))) for lists in zip(*best, golds, strict=True)]
+
+
+def _language(
+    data: LanguageData, names: Sequence[Sequence[str]], inventory: Inventory, places: Mapping[Picture, int], home: Path
+) -> dict[str, Any]:
     folder = None
     with suppress(ValueError):  # Windows has no relative path to another drive.
         folder = Path(os.path.relpath(data.pictures_folder or ".", home)).as_posix() if inventory else None
     return {
         "items": [
-            {"phrase": i.phrase.text, "target": i.phrase.target, "candidates": i.candidates, "gold": i.gold}
-            | {"thumbnails": [places[inventory[name]] for name in i.candidates] if inventory else []}
-            for i in data.items
+            {"phrase": item.phrase.text, "target": item.phrase.target, "candidates": shown, "golds": item.golds}
+            | {"size": len(item.candidates), "thumbnails": [places[inventory[name]] for name in shown if inventory]}
+            for item, shown in zip(data.items, names, strict=True)
         ],
         "numbers": data.numbers,
         "folder": folder,
@@ -95,10 +111,10 @@ def _language(data: LanguageData, inventory: Inventory, places: Mapping[Picture,
 
 
 def _rows(
-    outcomes: Mapping[int, Outcome], data: LanguageData, fetched: Mapping[str, int], causes: Causes
+    outcomes: Mapping[int, Outcome], names: Sequence[Sequence[str]], fetched: Mapping[str, int], causes: Causes
 ) -> dict[str, Any]:
     """Rows of one translator share a list of readings."""
-    positions = [{name: n for n, name in enumerate(item.candidates)} for item in data.items]
+    positions = [{name: n for n, name in enumerate(shown)} for shown in names]
     readings: dict[str, Sequence[Any]] = {o.system.translator: o.readings for o in outcomes.values() if o.readings}
     return {
         "readings": [
@@ -108,8 +124,13 @@ def _rows(
         "rows": {
             number: {
                 "readings": list(readings).index(o.system.translator) if o.readings else None,
-                "rankings": [[at[name] for name in ranking] for at, ranking in zip(positions, o.rankings, strict=True)],
-                "scores": _best_first(o.scores),
+                "rankings": [
+                    [at[name] for name in ranking[: _depth(o)]]
+                    for at, ranking in zip(positions, o.rankings, strict=True)
+                ],
+                "scores": [row[: _depth(o)] for row in _best_first(o.scores)],
+                "ranks": o.ranks,
+                "goldRanks": o.ranks_in_pool,
                 "replies": [[[r.model, r.text, r.readable, r.pictures] for r in item] for item in o.replies],
                 "causes": causes.of(o) if o.status == OK else [],
                 "seen": [number for number, seen in enumerate(o.seen) if seen],
@@ -121,6 +142,10 @@ def _rows(
             for number, o in outcomes.items()
         },
     }
+
+
+def _depth(outcome: Outcome) -> int | None:
+    return _SHOWN_OF_A_POOL if outcome.ranks_in_pool else None
 
 
 def _best_first(scores: Sequence[Scores]) -> list[list[float]]:

@@ -13,7 +13,8 @@ from harness.reports.by_language import by_language
 from harness.reports.latex_text import escape, preamble_for, width_in_ems
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable
-from harness.runs.leaderboard import Line, metric_name
+from harness.runs.leaderboard import Line
+from harness.runs.metrics import metric_name
 
 _MOST_LINES = 48
 # ACL's column is 219 points wide, and its small type has 10. A table may be shrunk by a tenth to fit.
@@ -115,7 +116,7 @@ def _leaderboard(wide_table: WideTable, rows: Sequence[TableRow], brief: bool) -
 def _figure(figure: ScoreCell | None, decimals: int) -> str:
     if figure is None:
         return "--"
-    return _marked(f"{figure.value:.{decimals}f}", figure.deviation, figure.best, figure.symbols)
+    return _marked(figure.text(decimals), figure.deviation, figure.best, figure.symbols)
 
 
 def _marked(value: str, deviation: str, is_best: bool, symbols: str) -> str:
@@ -127,7 +128,7 @@ def _widest_text(figure: ScoreCell | None, brief: bool) -> str:
     if figure is None:
         return "–"
     interval = "" if brief else figure.interval[: round(_INTERVAL_SIZE * len(figure.interval))]
-    return max(f"{figure.value:.1f}{figure.deviation}", interval, key=width_in_ems)
+    return max(f"{figure.text(1)}{figure.deviation}", interval, key=width_in_ems)
 
 
 def _line(cells: Sequence[str], space: str = "") -> str:
@@ -153,7 +154,7 @@ def _figures_left_out(wide_table: WideTable) -> list[str]:
     """Returns what a brief table has no room for: the scores on untouched items, and the signatures."""
     board, found = wide_table.board, []
     for row in (row for row in wide_table.rows if row.line and row.line.untouched):
-        scores = (f"{column} {metric_name(m)} {x.value:.1f}{x.symbols}" for (column, m), x in row.figures.items())
+        scores = (f"{column} {metric_name(m)} {x.text(1)}{x.symbols}" for (column, m), x in row.figures.items())
         found.append(f"{wide_table.label(row.line.cell) if row.line else ''}, {UNTOUCHED}: {', '.join(scores)}")
     for cell in board.cells:
         signatures = {language: board.entries[Line(cell), language].signature for language in board.languages}

@@ -8,7 +8,7 @@ from harness.reports import gaps
 from harness.reports.by_language import by_language
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import ScoreCell, WideTable
-from harness.runs.leaderboard import metric_name
+from harness.runs.metrics import metric_name
 
 
 def _escape(text: str) -> str:

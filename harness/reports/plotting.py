@@ -45,7 +45,8 @@ def figure(height_inches: float, *paths: Path, width_inches: float = COLUMN_INCH
 
 def _families_for(text: str) -> list[str]:
     """Returns matplotlib's own font, and then installed ones for the characters that it lacks."""
-    families, missing = [], {ord(character) for character in text if character.isalnum()}
+    families: list[str] = []
+    missing = {ord(character) for character in text if character.isalnum()}
     fonts = (font for font in font_manager.fontManager.ttflist if font.weight == 400 and font.style == "normal")
     for font in sorted(fonts, key=lambda font: (font.name != "DejaVu Sans", "Noto Sans" not in font.name, font.name)):
         if families and not missing:

@@ -3,7 +3,8 @@
 import tomllib
 from pathlib import Path
 
-from harness.runs.leaderboard import AVERAGE, METRICS
+from harness.benchmarks.benchmark import METRICS
+from harness.runs.leaderboard import AVERAGE
 from harness.runs.results import Run
 
 _FILE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

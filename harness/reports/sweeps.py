@@ -7,7 +7,8 @@ from pathlib import Path
 from harness.common.text import slug
 from harness.reports.plotting import figure, language_style, wrapped
 from harness.reports.wide_table import WideTable
-from harness.runs.leaderboard import Line, metric_name
+from harness.runs.leaderboard import Line
+from harness.runs.metrics import with_unit
 from harness.runs.results import Cell
 
 _SETTING = re.compile(r"(?<=,)\s*(\w+)\s*=\s*(-?\d*\.?\d+(?:e-?\d+)?)\s*(?=[,+]| ×|$)")
@@ -56,7 +57,7 @@ def _draw(wide_table: WideTable, key: str, curves: list[tuple[str, Curve]], path
                 bounds = [s.low for s in scores.values()], [s.high for s in scores.values()]
                 axes.fill_between(list(scores), *bounds, color=style["color"], alpha=0.12, linewidth=0)
             remark = " † (with items that it was tuned on)" if any(e.touched for e in entries.values()) else ""
-            axes.set(title=wrapped(name + remark, 56), xlabel=key, ylabel=f"{metric_name(metric)} (%, 95% interval)")
+            axes.set(title=wrapped(name + remark, 56), xlabel=key, ylabel=f"{with_unit(metric)}, 95% interval")
             if min(curve) > 0 and max(curve) >= 50 * min(curve):
                 axes.set_xscale("log")
                 axes.xaxis.set_major_formatter("{x:g}")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from harness.reports.footnotes import daggered
 from harness.reports.wide_table import WideTable
-from harness.runs.leaderboard import Comparison, metric_name
+from harness.runs.leaderboard import Comparison
+from harness.runs.metrics import least_decimals, metric_name
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,9 @@ class TextTable:
     """At most two sentences."""
 
 
-def signed(value: float) -> str:
+def signed(value: float, decimals: int = 1) -> str:
     """With its sign, and never -0.0."""
-    return f"{round(value, 1) + 0.0:+.1f}"
+    return f"{round(value, decimals) + 0.0:+.{decimals}f}"
 
 
 def p_text(p: float) -> str:
@@ -31,13 +32,13 @@ def p_text(p: float) -> str:
     return "<.001" if p < 0.001 else f"{p:.3f}"
 
 
-def gain_cells(test: Comparison | None) -> list[str]:
+def gain_cells(test: Comparison | None, decimals: int) -> list[str]:
     """The gain with its interval, the raw p and the corrected p."""
     if test is None:
         return ["not tested", "", ""]
     gain, mark = test.gain, {1: "↑", 0: "", -1: "↓"}[test.verdict]
     return [
-        f"{signed(gain.value)} [{signed(gain.low)}, {signed(gain.high)}]",
+        "{} [{}, {}]".format(*(signed(value, decimals) for value in (gain.value, gain.low, gain.high))),
         p_text(test.raw_p),
         p_text(test.p) + mark,
     ]
@@ -54,7 +55,7 @@ def gains(wide_table: WideTable, metrics: Sequence[str] = ()) -> TextTable:
             tests = board.entries[line, column].comparisons
             if tests or cell not in board.references.values():
                 size = next((f"{test.n:,}" for test in tests.values()), "")
-                cells = [text for metric in metrics for text in gain_cells(tests.get(metric))]
+                cells = [text for metric in metrics for text in gain_cells(tests.get(metric), least_decimals(metric))]
                 rows.append([column, daggered(wide_table.label(cell), line.untouched), size, *cells])
     headings = [heading for m in metrics for heading in (f"{metric_name(m)} gain [95%]", "raw p", "Holm p")]
     caption = f"Gains in points over {wide_table.reference}, on {wide_table.title}. {wide_table.TEST}"

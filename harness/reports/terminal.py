@@ -14,7 +14,8 @@ from harness.reports.by_language import by_language
 from harness.reports.footnotes import daggered
 from harness.reports.terminal_scores import print_by_language, print_scores, print_title, record_of
 from harness.reports.wide_table import ScoreCell, WideTable, all_marks
-from harness.runs.leaderboard import Leaderboard, Line, metric_name
+from harness.runs.leaderboard import Leaderboard, Line
+from harness.runs.metrics import metric_name
 from harness.runs.results import NO_VALUE, Cell
 
 

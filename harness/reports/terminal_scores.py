@@ -10,7 +10,7 @@ from harness.reports import published, tables
 from harness.reports.aligned import AlignedTable, Record
 from harness.reports.by_language import by_language
 from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable
-from harness.runs.leaderboard import metric_name
+from harness.runs.metrics import metric_name
 from harness.runs.results import NO_VALUE
 
 Marks = Callable[[ScoreCell], str]
@@ -64,13 +64,13 @@ def _fitting(
 
 
 def _column(figures: Sequence[ScoreCell | None], decimals: int, marks: Marks, repeats: bool) -> list[Text]:
-    digits = max([5, *(len(f"{figure.value:.{decimals}f}") for figure in figures if figure)])
+    digits = max([5, *(len(figure.text(decimals)) for figure in figures if figure)])
     texts = []
     for figure in figures:
         if figure is None or (figure.repeated and not repeats):
             texts.append(Text(("=" if figure else "–").rjust(digits), "dim"))
         else:
-            text = f"{figure.value:{digits}.{decimals}f}{figure.deviation}{marks(figure)}"
+            text = f"{figure.text(decimals):>{digits}}{figure.deviation}{marks(figure)}"
             texts.append(Text(text, "bold" if figure.best else ""))
     return texts
 

@@ -68,7 +68,8 @@ def _are_unchanged(data: LanguageData, inventory: Inventory) -> bool:
     if data.kept is None:
         return data.pictures_digest in (None, inventory_digest(inventory))
     # The run's digest also covers the pictures of the items that are left out.
-    known = {pair for item in data.items for pair in zip(item.candidates, item.digests, strict=False)}
+    offers = {(item.candidates, item.digests) for item in data.items}
+    known = {pair for names, digests in offers for pair in zip(names, digests, strict=False)}
     return all(inventory[name].digest.startswith(digest) for name, digest in known)
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from harness.reports.footnotes import Footnotes, daggered
 from harness.reports.published import published
-from harness.runs.leaderboard import AVERAGE, COMMON, Leaderboard, Line, metric_name
+from harness.runs.leaderboard import AVERAGE, COMMON, Leaderboard, Line
+from harness.runs.metrics import Metric, least_decimals
 from harness.runs.results import AXES, NO_VALUE, Cell
 from translators import ENGLISH
 
@@ -27,6 +28,10 @@ class ScoreCell:
     """Over training seeds, as in ±0.4."""
     repeated: bool = False
     """Whether an earlier row did the very same, as all plain translators do in English."""
+    least_decimals: int = 1
+
+    def text(self, decimals: int) -> str:
+        return f"{self.value:.{max(decimals, self.least_decimals)}f}"
 
     @property
     def symbols(self) -> str:
@@ -102,12 +107,13 @@ class WideTable:
             entry = self.board.entries[line, column]
             if score := entry.scores.get(metric):
                 verdict = entry.comparisons[metric].verdict if metric in entry.comparisons else None
-                interval = f"[{score.low:.1f}, {score.high:.1f}]"
+                decimals = least_decimals(metric)
+                interval = f"[{score.low:.{decimals}f}, {score.high:.{decimals}f}]"
                 is_best = line in best[column, metric]
-                deviation = f"±{entry.deviations[metric]:.1f}" if entry.deviations else ""
+                deviation = f"±{entry.deviations[metric]:.{decimals}f}" if entry.deviations else ""
                 repeated = column == ENGLISH and line.cell in self._repeated
                 figures[column, metric] = ScoreCell(
-                    score.value, interval, is_best, verdict, entry.touched, deviation, repeated
+                    score.value, interval, is_best, verdict, entry.touched, deviation, repeated, decimals
                 )
         names = [getattr(line.cell, axis) for axis in self.axes]
         if line.cell.translator == NO_VALUE:
@@ -131,6 +137,8 @@ class WideTable:
         if self.board.has_many_languages:
             details = [f"{sum(sizes.values()):,} in {len(sizes)} languages"]
         chosen = [f"{facts.split} split"] if facts.split != "test" else []
+        first_items = (data.items[0] for data in self.board.run.data.values() if data.items)
+        chosen += {f"a pool of {len(item.candidates):,} pictures" for item in first_items if item.in_pool}
         chosen += [f"half {facts.half}"] if facts.half else []
         chosen += [f"first {facts.limit} items only"] if facts.limit else []
         chosen += [f"{UNTOUCHED} only"] if any(data.kept for data in self.board.run.data.values()) else []
@@ -152,7 +160,11 @@ class WideTable:
     @property
     def subject(self) -> str:
         """The caption's first sentence."""
-        return f"{' and '.join(metric_name(metric) for metric in self.board.metrics)} (%) on {self.title}."
+        metrics = list(map(Metric.named, self.board.metrics))
+        shares = " and ".join(metric.heading for metric in metrics if metric.is_percent)
+        names = [f"{shares} (%)"] if shares else []
+        names += [metric.heading for metric in metrics if not metric.is_percent]
+        return f"{' and '.join(names)} on {self.title}."
 
     @property
     def caption(self) -> str:

@@ -10,7 +10,7 @@ from harness.runner.attempts import Attempt
 from harness.runner.grid import ResolvedCell
 from harness.runner.passes import ScoringPass
 from harness.runner.questions import LanguageItems, QuestionSet, Translated
-from harness.runs.ranking import Scores, ensemble
+from harness.runs.ranking import Scores, Shortlist, ensemble
 
 
 @dataclass(eq=False)
@@ -24,7 +24,9 @@ class CellRun(Attempt):
     """The runs of the cells that its method brings."""
     passes: list[ScoringPass] = field(default_factory=list)
     scores: Sequence[Scores] = ()
-    """By question, in the order of its pictures."""
+    """By question, in the order of its pictures. Where its one pass made shortlists, only their scores."""
+    needs_all_scores: bool = False
+    """Whether something after it, such as a ranker or an application, takes the score of every picture of a pool."""
 
     @cached_property
     def encoders(self) -> list[DualEncoder | None]:
@@ -38,6 +40,16 @@ class CellRun(Attempt):
         """Each scorer with each encoder that it uses."""
         chains = self.cell.pipeline.scorers
         return list(dict.fromkeys(_paired(chain, encoder) for encoder in self.encoders for chain in chains))
+
+    @property
+    def can_shorten_at_once(self) -> bool:
+        """Whether one scorer's scores of a pool are the cell's own, so that they need not all stay in memory."""
+        return self.items.subset.has_pool and not self.cell.whole_score_lists and not self.needs_all_scores
+
+    def shortlists(self) -> list[Shortlist]:
+        """For a pool."""
+        made = self.passes[-1].shortlists
+        return [made.get(number) or self.items.shortlist(number, row) for number, row in enumerate(self.scores)]
 
     def new_pass(self, chain: ScorerChain, encoder: DualEncoder | None) -> ScoringPass:
         cells = {names: run.scores for names, run in self.inputs.items()}

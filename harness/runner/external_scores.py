@@ -19,7 +19,7 @@ from harness.runs.ranking import as_stored
 class ExternalScores(Scorer):
     """Hands out the scores in another system's file."""
 
-    uses_encoder = uses_readings = False
+    uses_encoder = uses_readings = ranks_pools = False
 
     def __init__(self, path: Path, benchmark: Benchmark | None, ignore: Sequence[str] = ()) -> None:
         # A ranker meets its inputs again on another split.

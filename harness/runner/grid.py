@@ -44,6 +44,12 @@ class ResolvedCell:
     def depth(self) -> int:
         return max((source.depth + 1 for source in self.inputs.values()), default=0)
 
+    @property
+    def whole_score_lists(self) -> int:
+        """How many scores it holds for each picture of a pool. A single scorer keeps only the best pictures'."""
+        passes = len(self.pipeline.scorers) * max(len(self.ensemble), 1) + len(self.pipeline.wrappers)
+        return len(self.inputs) + (passes + 1 if passes > 1 else 0)
+
     def models(self, language: str) -> list[Model]:
         encoders = [model for member, _ in self.ensemble for model in member.for_language(language).models]
         return [*self.translator.models(language), *encoders, *self.pipeline.models]

@@ -1,7 +1,9 @@
 """From a finished cell to a row's rankings, signature and seen items."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from harness.common.text import digest, weighted_sum
 from harness.compute.engine import Engine
@@ -13,7 +15,6 @@ from harness.models.encoding.towers import DualEncoder
 from harness.names.pipeline import MethodInstance
 from harness.pictures.trained import were_trained_on
 from harness.runner.cell_run import CellRun
-from harness.runner.costs import Costs
 from harness.runs.ranking import rank_candidates
 from harness.runs.results import NO_VALUE, Cell, Evidence, ModelReply, Outcome, SignatureParts
 from harness.runs.status import NO_GOLD, OK
@@ -21,16 +22,19 @@ from harness.services.clients import is_same_model
 from translators import ENGLISH
 
 
-def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcome:
+def outcome_of(cell: Cell, run: CellRun, engine: Engine, cost_of: Callable[[CellRun], Cost]) -> Outcome:
     """What a run keeps of one cell in one language."""
     subset, native = run.items.subset, run.cell.translator.is_native and cell.translator != NO_VALUE
     if run.problem:
         return Outcome(cell, subset.language, run.problem, native=native)
-    scores = [row[places] for row, places in zip(run.scores, run.items.places, strict=True)]
     counts = [*run.translated.counts, *(count for scoring in run.passes for count in scoring.counts)]
     notes = [note for scoring in run.passes for note in scoring.notes]
-    notes += [*_notes_on_inputs(run, engine), *_notes_on_stand_ins(cost := costs.of(run))]
-    rankings = list(map(rank_candidates, subset.items, scores))
+    notes += [*_notes_on_inputs(run, engine), *_notes_on_stand_ins(cost := cost_of(run))]
+    if subset.has_pool:
+        rankings, scores, ranks_in_pool = map(list, zip(*run.shortlists(), strict=True))
+    else:
+        scores, ranks_in_pool = [row[places] for row, places in zip(run.scores, run.items.places, strict=True)], []
+        rankings = list(map(rank_candidates, subset.items, scores))
     if _has_first_choices_only(run):
         rankings = [ranking[:1] for ranking in rankings]
     return Outcome(
@@ -45,6 +49,7 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, costs: Costs) -> Outcom
         evidence=_evidence(run),
         replies=_replies(run),
         tied=_tied(run),
+        ranks_in_pool=ranks_in_pool,
         cost=cost,
         system=_signature_parts(run, engine),
         counts=list(dict.fromkeys(counts)),
@@ -101,13 +106,20 @@ def _seen(run: CellRun, engine: Engine) -> list[bool]:
         *(_seen(source, engine) for source in run.inputs.values()),
     ]
     if run.items.subset.has_gold:
-        golds = [run.items.inventory[item.gold or ""] for item in run.items.subset.items]
         each += [
-            were_trained_on(golds, file, engine)
+            _golds_were_trained_on(run, file, engine)
             for learner in trained
             if (file := getattr(learner, "seen_pictures", None))
         ]
     return list(map(any, zip(*each, strict=True)))
+
+
+def _golds_were_trained_on(run: CellRun, sketches: Path, engine: Engine) -> list[bool]:
+    items = run.items.subset.items
+    names = list(dict.fromkeys(name for item in items for name, _ in item.golds))
+    verdicts = were_trained_on([run.items.inventory[name] for name in names], sketches, engine)
+    trained = {name for name, verdict in zip(names, verdicts, strict=True) if verdict}
+    return [any(name in trained for name, _ in item.golds) for item in items]
 
 
 def _idle_questions(run: CellRun, member: MethodInstance) -> set[int]:

@@ -17,12 +17,13 @@ from harness.names.pipeline import ScorerChain
 from harness.runner.attempts import Attempt
 from harness.runner.questions import QuestionSet
 from harness.runner.vector_source import MissingInputs, VectorSource, VectorSources
-from harness.runs.ranking import Scores, as_stored
+from harness.runs.ranking import Scores, Shortlist, as_stored
 from harness.runs.results import Count, check_mostly_readable
 
 Answer = TypeVar("Answer")
 _MOST_ROUNDS = 100
 _ROUNDING_NOISE = 1e-13
+_QUESTIONS_AHEAD = 256
 
 
 @dataclass(eq=False)
@@ -56,6 +57,9 @@ class ScoringPass(QuestionPass[Scores]):
     cells: Mapping[tuple[str, ...], Sequence[Scores]]
     earlier_scores: Sequence[Scores]
     """What a wrapper is handed."""
+    shorten: Callable[[int, Scores], Shortlist] | None = None
+    """Set where nothing needs all the scores of a pool. `answers` then holds only those of the shortlists."""
+    shortlists: dict[int, Shortlist] = field(default_factory=dict)
     remarks: dict[int, Remarks] = field(default_factory=dict)
     counts: list[Count] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -78,15 +82,17 @@ class ScoringPass(QuestionPass[Scores]):
         self.used += context.used
         if context.remarks:
             self.remarks[number] = context.remarks
+        if not np.isfinite(scores).all():
+            raise Failure(f"the method gave '{question.phrase}' a score that is NaN or infinite")
         # A saturated sigmoid's values, for one, differ only beyond float32.
-        has_ties = len(set(scores.tolist())) < len(scores)
-        return as_stored(given, _ROUNDING_NOISE) if has_ties and np.isfinite(scores).all() else scores
+        if (scores != given).any() and len(np.unique(scores)) < len(scores):
+            scores = as_stored(given, _ROUNDING_NOISE)
+        if self.shorten is None:
+            return scores
+        self.shortlists[number] = self.shorten(number, scores)
+        return self.shortlists[number].scores
 
     def finish(self, source: VectorSource) -> None:
-        if not np.isfinite(np.concatenate(self.in_order)).all():
-            number = min(number for number, scores in self.answers.items() if not np.isfinite(scores).all())
-            phrase = self.questions.questions[number].phrase
-            raise Failure(f"the method gave '{phrase}' a score that is NaN or infinite")
         check_mostly_readable([reply for remarks in self.remarks.values() for reply in remarks.replies])
         counts: Counter[tuple[str, bool]] = Counter()
         for remarks in self.remarks.values():
@@ -125,6 +131,8 @@ def _one_round(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> dic
     for questions, group in by_questions.items():
         # Question by question, so that a sweep's rows share what they remember of each, and memory stays small.
         for number, question in enumerate(questions.questions):
+            if number % _QUESTIONS_AHEAD == 0:
+                source.compute_ahead(questions.questions[number : number + _QUESTIONS_AHEAD])
             memory: dict[Hashable, Any] = {}
             for question_pass in group:
                 if number in question_pass.answers or question_pass.problem:

@@ -3,18 +3,21 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.benchmarks.benchmark import Item, LanguageSet
 from harness.benchmarks.inventory import Inventory
+from harness.benchmarks.pool import Pool
 from harness.common.text import digest, phrase_mark
 from harness.compute.task import Work
 from harness.methods.protocol import Handle, Question
 from harness.models.translation.runner import Readings, TranslatorRunner
 from harness.models.tuning import english_mark
 from harness.runner.attempts import Attempt
+from harness.runs.ranking import KEPT_OF_A_POOL, Scores, Shortlist, shortlist
 from harness.runs.results import Count
 from harness.runs.status import UNSUPPORTED
 from translators import ENGLISH, Phrase
@@ -54,27 +57,50 @@ class Translated(Attempt):
                 self.signature = translator.signed(phrases)
 
 
+class Offer(NamedTuple):
+    """Candidates as a method sees them: each distinct picture once, by its digest."""
+
+    handles: tuple[Handle, ...]
+    places: NDArray[np.intp]
+    """Where each candidate stands among them."""
+
+    @classmethod
+    def of(cls, names: tuple[str, ...], inventory: Inventory) -> "Offer":
+        digests = [Handle(inventory[name].digest) for name in names]
+        places = {handle: place for place, handle in enumerate(sorted(set(digests)))}
+        handles = Pool(places) if isinstance(names, Pool) else tuple(places)
+        return cls(handles, np.array([places[handle] for handle in digests]))
+
+
 @dataclass(eq=False)
 class LanguageItems:
     """One language's items with their pictures."""
 
     subset: LanguageSet
     inventory: Inventory
+    offers: dict[tuple[str, ...], Offer] = field(default_factory=dict)
+    """By candidates. An application hands in those that it already has."""
     _question_sets: dict[object, QuestionSet] = field(default_factory=dict)
     _marks: dict[Translated | None, list[set[str]]] = field(default_factory=dict)
 
     @cached_property
+    def _offers(self) -> list[Offer]:
+        for names in {item.candidates for item in self.subset.items} - self.offers.keys():
+            self.offers[names] = Offer.of(names, self.inventory)
+        return [self.offers[item.candidates] for item in self.subset.items]
+
+    @cached_property
     def handles(self) -> list[tuple[Handle, ...]]:
-        digests = ({Handle(self.inventory[name].digest) for name in item.candidates} for item in self.subset.items)
-        return [tuple(sorted(found)) for found in digests]
+        return [offer.handles for offer in self._offers]
 
     @cached_property
     def places(self) -> list[NDArray[np.intp]]:
         """By item, where each candidate stands among its question's pictures."""
-        return [
-            np.searchsorted(handles, [self.inventory[name].digest for name in item.candidates])
-            for item, handles in zip(self.subset.items, self.handles, strict=True)
-        ]
+        return [offer.places for offer in self._offers]
+
+    def shortlist(self, number: int, scores: Scores, length: int = KEPT_OF_A_POOL) -> Shortlist:
+        """From the scores of an item's question."""
+        return shortlist(self.subset.items[number], scores[self.places[number]], length)
 
     @cached_property
     def written_digest(self) -> str:

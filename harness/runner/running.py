@@ -15,7 +15,7 @@ from harness.runner.grid import Grid
 from harness.runner.questions import LanguageItems
 from harness.runner.request import Experiment
 from harness.runner.rerun_config import config_of
-from harness.runner.stages import evaluate
+from harness.runner.stages import check_pools, evaluate
 from harness.runs.results import BenchmarkInfo, LanguageData, Run, RunMetadata
 from lexicon.spelling import Ambiguous, Spellings
 
@@ -30,6 +30,7 @@ def prepare(experiment: Experiment, engine: Engine) -> tuple[Benchmark, Grid, di
     with engine.timing("reading data"):
         benchmark = experiment.benchmark(engine)
         grid = experiment.grid(engine, benchmark)
+        check_pools(grid, benchmark.sets.values())
         inventories = take_inventory(benchmark, engine.cache)
     return benchmark, grid, {x: LanguageItems(subset, inventories[x]) for x, subset in benchmark.sets.items()}
 

@@ -4,9 +4,11 @@ The runner works by stage and not by cell, so each model is loaded once and comp
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 
+from harness.benchmarks.benchmark import LanguageSet
+from harness.common.errors import BadInput
 from harness.compute.engine import Engine
 from harness.methods.protocol import Setup
 from harness.models.encoding.towers import DualEncoder
@@ -27,21 +29,22 @@ CellRuns = dict[tuple[ResolvedCell, str], CellRun]
 """By cell and language."""
 Started = dict[MethodInstance, Attempt]
 """The methods whose `start` has been called, and how that went."""
+_MOST_SCORES_HELD = 2_000_000_000
 
 
 def evaluate(grid: Grid, items: Mapping[str, LanguageItems], engine: Engine) -> list[Outcome]:
     """Every cell's outcome in every language. A failure stays with the cells that it concerns."""
-    runs, costs = run_cells(grid, items, engine, {}), Costs(engine)
-    return [outcome_of(name, runs[cell, x], engine, costs) for name, cell in grid.items() for x in items]
+    runs, costs = run_cells(grid, items, VectorSources(engine, items.values()), {}), Costs(engine)
+    return [outcome_of(name, runs[cell, x], engine, costs.of) for name, cell in grid.items() for x in items]
 
 
-def run_cells(
-    grid: Grid, items: Mapping[str, LanguageItems], engine: Engine, started: Started, explain: bool = False
-) -> CellRuns:
-    """The four stages. With `explain`, the methods also say what each picture leans on."""
+def run_cells(grid: Grid, items: Mapping[str, LanguageItems], sources: VectorSources, started: Started) -> CellRuns:
+    """The four stages."""
+    engine = sources.engine
     engine.models.announce(models_of(grid, items))
-    sources = VectorSources(engine, items.values(), explain)
     runs = translate(grid, items)
+    for run in runs.values():
+        run.needs_all_scores |= sources.explain
     needs = plan(list(runs.values()), sources, engine, started)
     # A ranker takes the scores of other cells, so those come first.
     for depth in sorted({cell.depth for cell, _ in runs}):
@@ -58,6 +61,19 @@ def run_cells(
     return runs
 
 
+def check_pools(grid: Grid, subsets: Iterable[LanguageSet]) -> None:
+    """Refuses, before any work, a method that cannot rank a pool, and a mix whose scores would not fit in memory."""
+    size = sum(len(item.candidates) for subset in subsets for item in subset.items if item.in_pool)
+    cells = {source for cell in grid.values() for source in cell.with_inputs()} if size else set()
+    for member in (member for cell in cells for member in cell.pipeline.members if not member.method.ranks_pools):
+        raise BadInput(f"{member.name} needs each item's own candidates, and cannot rank a pool; try plain+rerank")
+    if (held := size * sum(cell.whole_score_lists for cell in cells)) > _MOST_SCORES_HELD:
+        raise BadInput(
+            f"these ensembles, mixes and wrappers would hold {held:,} scores of the pool, and the limit is "
+            f"{_MOST_SCORES_HELD:,}; run fewer rows or languages at a time"
+        )
+
+
 def translate(grid: Grid, items: Mapping[str, LanguageItems]) -> CellRuns:
     """Gives each cell its readings in each language. A translator that several cells share runs once."""
     cells = dict.fromkeys(source for cell in grid.values() for source in cell.with_inputs())
@@ -70,6 +86,8 @@ def translate(grid: Grid, items: Mapping[str, LanguageItems]) -> CellRuns:
         inputs = {names: runs[source, language] for names, source in cell.inputs.items()}
         runs[cell, language] = run = CellRun(cell, items[language], translations[key], inputs)
         run.depends_on(run.translated, *inputs.values())
+        for source in inputs.values():
+            source.needs_all_scores = True
     return runs
 
 
@@ -96,12 +114,13 @@ def compute(runs: Sequence[CellRun], needs: Plan, source: VectorSource) -> None:
 
 def score(runs: Sequence[CellRun], source: VectorSource) -> None:
     """Calls the scorers that use this encoder. Runs with the same scorer and questions share one pass."""
-    passes: dict[tuple[ScorerChain, QuestionSet], ScoringPass] = {}
+    passes: dict[tuple[ScorerChain, QuestionSet, bool], ScoringPass] = {}
     for run in _going(runs):
         for chain, encoder in run.scorers():
             if encoder == source.encoder:
                 own = run.new_pass(chain, encoder)
-                run.passes.append(passes.setdefault((chain, own.questions), own))
+                own.shorten = run.items.shortlist if run.can_shorten_at_once else None
+                run.passes.append(passes.setdefault((chain, own.questions, run.can_shorten_at_once), own))
     run_passes(list(passes.values()), source)
 
 

@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from harness.benchmarks.pool import Pool
 from harness.common.errors import Failure
 from harness.common.text import Text
 from harness.common.vectors import Vectors
 from harness.compute.engine import Engine
 from harness.compute.task import Task
 from harness.methods.context import Pending, Remarks, as_text
-from harness.methods.protocol import Handle, Need, Work
+from harness.methods.pool_vectors import PoolVectors
+from harness.methods.protocol import Handle, Need, Question, Work
 from harness.models.encoding.embeddings import Embeddings
 from harness.models.encoding.towers import DualEncoder
 from harness.pictures.picture import Picture
@@ -58,6 +61,13 @@ class VectorSources(dict[DualEncoder | None, "VectorSource"]):
         self.candidates = {picture.digest: picture for own in items for picture in own.inventory.values()}
         self.results: dict[str, dict[Any, Any]] = defaultdict(dict)
 
+    def keep_only_pictures(self) -> None:
+        """For an application, which asks about the same pictures with ever new texts."""
+        self.results.clear()
+        for source in self.values():
+            if source.encoder:
+                source.embeddings.texts.clear()
+
     def __missing__(self, encoder: DualEncoder | None) -> "VectorSource":
         return self.setdefault(encoder, VectorSource(encoder, self))
 
@@ -68,6 +78,7 @@ class VectorSource:
     def __init__(self, encoder: DualEncoder | None, sources: VectorSources) -> None:
         self.encoder, self._sources, self.explain = encoder, sources, sources.explain
         self.kept: dict[Hashable, Any] = {}
+        self._pools: dict[Pool[Handle], tuple[PoolVectors, list[Text | Picture]]] = {}
         self._embeddings = Embeddings(encoder, sources.engine) if encoder else None
 
     @property
@@ -95,6 +106,26 @@ class VectorSource:
         remarks.incomplete += self.embeddings.check(files)
         remarks.outside += [picture.digest for picture in pictures if isinstance(picture, Picture)]
         return np.array(rows, np.float64)
+
+    def pool(self, pool: Pool[Handle], remarks: Remarks) -> PoolVectors:
+        if pool not in self._pools:
+            own = Remarks()
+            self._pools[pool] = PoolVectors(self.pictures(pool, own).astype(np.float32)), own.incomplete
+        vectors, incomplete = self._pools[pool]
+        remarks.incomplete += incomplete
+        return vectors
+
+    def compute_ahead(self, questions: Sequence[Question]) -> None:
+        """Multiplies these questions' readings with their pool, if all that is at hand."""
+        pool = questions[0].pictures
+        if not isinstance(pool, Pool) or self._embeddings is None:
+            return
+        known = self._embeddings.texts
+        texts = {as_text(reading) for question in questions for reading in question.readings}
+        # What is missing or broken is reported when a method asks for it.
+        with suppress(Pending, Failure):
+            if rows := [known[text] for text in texts if len(known.get(text, ()))]:
+                self.pool(pool, Remarks()).compute_ahead(np.array(rows, np.float32))
 
     def results(self, work: Work) -> list[Any]:
         known = self._sources.results[work.task.name]

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from harness.benchmarks.benchmark import check_single_golds
 from harness.benchmarks.readers.tabular import read_text
 from harness.common.console import say
 from harness.common.errors import BadInput, counted, explained, listing
@@ -117,6 +118,7 @@ def outcomes_of_row(run: Run, row: str | None) -> list[Outcome]:
     cells = RowFinder(run.cells).chosen([row] if row else [])
     if len(cells) > 1:
         raise BadInput(listing("a calibration is of one row; choose it with --row:", [f"'{cell}'" for cell in cells]))
+    check_single_golds((item for data in run.data.values() for item in data.items), "a calibration")
     if outcomes := [
         outcome for outcome in run.outcomes if outcome.cell == cells[0] and outcome.status == OK and outcome.scores
     ]:

@@ -90,13 +90,13 @@ def _refuse_shared_items(dev: Run, test: Run) -> None:
     if all(item.digests for item in ours + theirs):
         ours, theirs = list(map(_by_content, ours)), list(map(_by_content, theirs))
     asked = {(item.phrase.text, item.phrase.language, item.gold) for item in theirs}
-    shown = {(item.gold, frozenset(item.candidates)) for item in theirs}
+    shown = {(item.gold, item.choice) for item in theirs}
     shared = [item for item in ours if (item.phrase.text, item.phrase.language, item.gold) in asked]
     # Within a split, one gold makes items parallel. Two splits may share pictures, so there it takes the same choice.
     in_test = set(map(id, ours))
     for group in parallel_groups(ours + theirs):
         if len({id(item) in in_test for item in group}) > 1:
-            same_choice = any((item.gold, frozenset(item.candidates)) in shown for item in group if id(item) in in_test)
+            same_choice = any((item.gold, item.choice) in shown for item in group if id(item) in in_test)
             shared += group[:1] if same_choice or dev.about.data.split == test.about.data.split else []
     if shared:
         raise BadInput(

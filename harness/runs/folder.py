@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from harness.benchmarks.benchmark import items_digest
+from harness.benchmarks.pool import Pool
 from harness.benchmarks.readers import predictions
 from harness.common.errors import BadInput, Failure, describe, explained
 from harness.common.files import check_writable, staged_folder
@@ -52,7 +53,13 @@ class _Cell(BaseModel):
     cost: Cost = Cost()
 
 
+class _Pool(BaseModel):
+    names: list[str] = []
+    digests: list[str] = []
+
+
 class _Record(RunMetadata, frozen=True):
+    pool: _Pool = _Pool()
     languages: dict[str, _Language]
     cells: list[_Cell]
 
@@ -73,7 +80,7 @@ def write(board: Leaderboard, out: Path) -> None:
     try:
         with staged_folder(out, last="run.json") as partial:
             items_table.write(run, partial / _ITEMS)
-            for outcome in (outcome for outcome in run.outcomes if outcome.rankings):
+            for outcome in (outcome for outcome in run.outcomes if outcome.rankings and not outcome.ranks_in_pool):
                 path = partial / "predictions" / outcome.cell.folder_name / predictions.file_name(outcome.language)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(predictions.format_rankings(outcome.rankings).encode())
@@ -108,16 +115,18 @@ def _record(run: Run) -> _Record:
         )
         for o in run.outcomes
     ]
-    return _Record(**dict(run.about), languages=languages, cells=cells)
+    in_pool = (data.items[0] for data in run.data.values() if data.items[0].in_pool)
+    pool = next((_Pool(names=list(item.candidates), digests=list(item.digests)) for item in in_pool), _Pool())
+    return _Record(**dict(run.about), languages=languages, cells=cells, pool=pool)
 
 
 def _checksums(record: Mapping[str, Any], folder: Path) -> dict[str, str]:
     """Paths stay out, so that a user can mend them after moving the pictures."""
     languages = {x: facts | {"pictures_folder": None} for x, facts in record["languages"].items()}
-    return {
-        _ITEMS: file_digest(folder / _ITEMS),
-        "run.json": digest([record["version"], languages, record["cells"]], 64),
-    }
+    covered = [record["version"], languages, record["cells"]]
+    if record["format_version"] >= 4:
+        covered += [record["pool"], record["data"]["metrics"]]
+    return {_ITEMS: file_digest(folder / _ITEMS), "run.json": digest(covered, 64)}
 
 
 def format_of(folder: Path) -> int:
@@ -147,10 +156,10 @@ def read(folder: Path) -> Run:
 
 
 def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemRows], cross_check: bool) -> Run:
-    data = {}
+    data, pool, digests = {}, Pool(record.pool.names), Pool(record.pool.digests)
     for language, facts in record.languages.items():
         first = next((rows for (_, x), rows in table.items() if x == language), None)
-        items, references = (first.items(language), first.column("reference")) if first else ([], [])
+        items, references = (first.items(language, pool, digests), first.column("reference")) if first else ([], [])
         if items and items_digest(items) != facts.items_digest:
             raise ValueError(f"its '{language}' items are not those of run.json")
         data[language] = LanguageData(
@@ -184,6 +193,7 @@ def _rebuild(record: _Record, table: Mapping[tuple[Cell, str], items_table.ItemR
                 evidence=rows.evidence(),
                 replies=rows.replies(),
                 tied=[is_tied for is_tied in rows.column("tied") if is_tied is not None],
+                ranks_in_pool=list(map(tuple, rows.column("gold_ranks"))) if pool else (),
             )
             if cross_check and not _agrees_with_itself(outcome, rows):
                 raise ValueError(f"the rankings of {cell} do not fit its ranks and scores")

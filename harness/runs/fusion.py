@@ -22,6 +22,8 @@ def fused(run: Run, cells: Sequence[Cell], way: str) -> list[Outcome]:
         raise unknown("way to fuse", way, WAYS)
     if len(cells) < 2:
         raise BadInput("--fuse needs at least two rows")
+    if any(outcome.ranks_in_pool for outcome in run.outcomes):
+        raise BadInput("a run keeps only the best pictures of a pool, which cannot be fused; mix in the grid, with +")
     mixed, oracle = (Cell(NO_VALUE, name, NO_VALUE) for name in (f"fused ({way})", "oracle"))
     if taken := {mixed, oracle} & set(run.cells):
         raise BadInput(f"a row is already called '{taken.pop()}'")

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from harness.benchmarks.benchmark import Item, Role
+from harness.benchmarks.pool import Pool
 from harness.runs.ranking import Scores
 from harness.runs.results import AXES, Cell, Evidence, LanguageData, ModelReply, Run
 from translators import Phrase, Reading
@@ -28,7 +29,8 @@ _SCHEMA = pa.schema(
     | {"readings": pa.list_(pa.struct(_READING)), "scores": pa.list_(pa.float32())}
     | {"ranking": _TEXTS, "rank": pa.int32(), "seen": pa.bool_(), "evidence": pa.list_(pa.struct(_EVIDENCE))}
     | {"replies": pa.list_(pa.struct(_REPLY)), "tied": pa.bool_(), "gold_sense": _TEXT, "tags": _TEXTS}
-    | {"digests": _TEXTS, "roles": _TEXTS}
+    | {"digests": _TEXTS, "roles": _TEXTS, "golds": _TEXTS, "grades": pa.list_(pa.float64())}
+    | {"gold_ranks": pa.list_(pa.int32())}
 )
 
 
@@ -45,7 +47,9 @@ def write(run: Run, path: Path) -> None:
         names = zip(_KEYS, (*outcome.cell.names, outcome.language), strict=True)
         columns = {column: pa.repeat(name.encode(errors="replace").decode(), size) for column, name in names}
         columns |= items[outcome.language] | readings[id(outcome.readings)]
-        columns |= _arrays(ranking=outcome.rankings, rank=outcome.ranks, seen=outcome.seen)
+        columns |= _arrays(
+            ranking=outcome.rankings, rank=outcome.ranks, gold_ranks=outcome.gold_ranks, seen=outcome.seen
+        )
         columns |= _arrays(scores=outcome.scores or [None] * size, evidence=_structs(outcome.evidence, Evidence, size))
         columns |= _arrays(replies=_structs(outcome.replies, ModelReply, size), tied=outcome.tied or [None] * size)
         batches.append(pa.RecordBatch.from_arrays([columns[name] for name in _SCHEMA.names], schema=_SCHEMA))
@@ -67,11 +71,13 @@ def _item_columns(data: LanguageData) -> dict[str, Any]:
         target=[item.phrase.target for item in data.items],
         phrase=[item.phrase.text for item in data.items],
         reference=data.references or [None] * len(data.items),
-        candidates=[item.candidates for item in data.items],
+        candidates=[None if item.in_pool else item.candidates for item in data.items],
+        golds=[[name for name, _ in item.golds] for item in data.items],
+        grades=[[grade for _, grade in item.golds] for item in data.items],
         gold=[item.gold for item in data.items],
         gold_sense=[item.sense for item in data.items],
         tags=[item.tags for item in data.items],
-        digests=[item.digests for item in data.items],
+        digests=[None if item.in_pool else item.digests for item in data.items],
         roles=[item.roles for item in data.items],
     )
 
@@ -86,18 +92,20 @@ class ItemRows:
     def column(self, name: str) -> list[Any]:
         return list(self._table[name].to_pylist()) if name in self._table.column_names else []
 
-    def items(self, language: str) -> list[Item]:
-        names = ["phrase", "target", "candidates", "gold", "gold_sense", "tags", "digests", "roles"]
+    def items(self, language: str, pool: Pool[str], digests: Pool[str]) -> list[Item]:
+        """`pool` and its `digests` are for the items without candidates."""
+        names = ["phrase", "target", "candidates", "gold", "golds", "grades", "gold_sense", "tags", "digests", "roles"]
         rows = self._table.select([name for name in names if name in self._table.column_names]).to_pylist()
         return [
             Item(
                 Phrase(row["phrase"], language, row["target"]),
-                tuple(row["candidates"]),
+                tuple(row["candidates"] or ()) or pool,
                 row["gold"],
+                () if row.get("grades", []) in ([], [1]) else tuple(zip(row["golds"], row["grades"], strict=True)),
                 sense=row.get("gold_sense"),
                 tags=tuple(row.get("tags") or ()),
                 roles=tuple(role and Role(role) for role in row.get("roles") or ()),
-                digests=tuple(row.get("digests") or ()),
+                digests=tuple(row.get("digests") or ()) if row["candidates"] else digests,
             )
             for row in rows
         ]

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.benchmarks.benchmark import METRICS
 from harness.common.text import digest
 from harness.runs import stats
+from harness.runs.metrics import Metric
 from harness.runs.results import Cell, Outcome, Run
 from harness.runs.stats import Design, Estimate
 from harness.runs.status import NO_GOLD, OK, UNSUPPORTED, Kind, Status
@@ -16,14 +18,7 @@ AVERAGE = "avg"
 COMMON = "common"
 """The mean of the languages that every row covers."""
 MANY_LANGUAGES = 7
-METRICS = ("hit1", "mrr")
-"""The usual ones. `hit3` and the like may be asked for."""
 _NOT_RUN = Status(Kind.NOT_RUN)
-
-
-def metric_name(metric: str) -> str:
-    """As a heading: HIT@1 or MRR."""
-    return metric.upper().replace("HIT", "HIT@")
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ class Entry:
     seen: int = 0
     copies: int = 0
     scores: dict[str, Estimate] = field(default_factory=dict)
-    """By metric, in percent."""
+    """By metric; all but DCG in percent."""
     deviations: dict[str, float] = field(default_factory=dict)
     """By metric, the standard deviation over training seeds."""
     comparisons: dict[str, Comparison] = field(default_factory=dict)
@@ -92,10 +87,9 @@ class ItemScores:
                 metric: np.mean([of_seed.values[metric] for of_seed in by_seed], axis=0) for metric in by_seed[0].values
             }
             return cls(means, untouched, by_seed)
-        ranks = np.array([rank or np.inf for outcome in outcomes for rank in outcome.ranks], float)
         # First choices alone say nothing of the lower ranks.
         known = metrics if all(outcome.ranks_all for outcome in outcomes) else {"hit1"} & set(metrics)
-        return cls({m: 1 / ranks if m == "mrr" else (ranks <= int(m[3:])).astype(float) for m in known}, untouched)
+        return cls({metric: Metric.named(metric).values(outcomes) for metric in known}, untouched)
 
 
 @dataclass(frozen=True)
@@ -123,7 +117,7 @@ class Leaderboard:
     """Every row's entry in each language and in their mean."""
 
     def __init__(self, run: Run, layout: Layout | None = None) -> None:
-        layout = layout or Layout(run.cells, run.usual_references)
+        layout = layout or Layout(run.cells, run.usual_references, metrics=run.about.data.metrics)
         self.run, self.against = run, layout.against
         self.languages, self.cells, self.metrics = list(run.data), list(layout.cells), layout.metrics
         self.choice = layout.choice
@@ -202,18 +196,17 @@ class Leaderboard:
             if [outcome.status for outcome in outcomes] == [OK] * len(languages):
                 scored[hidden] = ItemScores.of(outcomes, self.metrics)
         design = Design.of([self.run.data[language].items for language in languages])
+        scales = {metric: self._scale(metric, column) for metric in self.metrics}
         untouched = ~np.concatenate([self.touched[language] for language in languages])
         for line in (line for line in self.lines if line.cell in scored):
             entry, items = self.entries[line, column], scored[line.cell]
             keep = untouched if line.untouched else None
             entry.n = size if keep is None else int(keep.sum())
             if keep is None or _covers(design, keep):
-                entry.scores = {m: design.interval(values, keep).percent() for m, values in items.values.items()}
-                entry.deviations = {
-                    m: 100
-                    * float(np.std([design.weights(keep) @ of_seed.values[m] for of_seed in items.by_seed], ddof=1))
-                    for m in (items.values if items.by_seed else ())
-                }
+                for metric, values in items.values.items():
+                    entry.scores[metric] = design.interval(values, keep).scaled(scales[metric])
+                    if means := [design.weights(keep) @ of_seed.values[metric] for of_seed in items.by_seed]:
+                        entry.deviations[metric] = scales[metric] * float(np.std(means, ddof=1))
             else:
                 entry.status = Status(Kind.NO_UNTOUCHED)
         for metric in self.metrics:
@@ -234,12 +227,17 @@ class Leaderboard:
         }
         if not differences:
             return
+        scale = self._scale(metric, column)
         raw = np.array([design.p_value(values, kept[cell]) for cell, values in differences.items()])
         for cell, raw_p, p in zip(differences, raw.tolist(), stats.holm(raw).tolist(), strict=True):
-            gain = design.gain(differences[cell], kept[cell]).percent()
-            start = 100 * float(design.weights(kept[cell]) @ scored[pairs[cell]].values[metric])
+            gain = design.gain(differences[cell], kept[cell]).scaled(scale)
+            start = scale * float(design.weights(kept[cell]) @ scored[pairs[cell]].values[metric])
             comparison = Comparison(pairs[cell], int(kept[cell].sum()), start, gain, raw_p, p)
             self.entries[Line(cell, untouched=not is_clean[cell]), column].comparisons[metric] = comparison
+
+    def _scale(self, metric: str, column: str) -> float:
+        languages = self.means.get(column, [column])
+        return Metric.named(metric).scale(item for language in languages for item in self.run.data[language].items)
 
     def _signature(self, outcomes: Sequence[Outcome], average: bool) -> str:
         version = "+".join(sorted({outcome.version or self.run.about.version for outcome in outcomes}))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,16 +10,57 @@ from numpy.typing import ArrayLike, NDArray
 from harness.benchmarks.benchmark import Item
 
 Scores = NDArray[np.float32]
+GoldRanks = tuple[int | None, ...]
+"""The place of each of an item's golds, from 1. None is for one that a system did not rank."""
+KEPT_OF_A_POOL = 100
 _LARGEST = 1e37
 
 
+class Shortlist(NamedTuple):
+    """What is kept of a pool's scores: the best pictures with theirs, and the exact ranks of the golds."""
+
+    ranking: tuple[str, ...]
+    scores: Scores
+    gold_ranks: GoldRanks
+
+
+def _tie_break(item: Item, name: str) -> bytes:
+    """A hash, which knows neither the candidates' order nor the gold."""
+    return hashlib.sha256(f"{item.phrase.text}\t{name}".encode()).digest()
+
+
 def rank_candidates(item: Item, scores: Scores) -> tuple[str, ...]:
-    """Best first. Ties fall by a hash, which knows neither the candidates' order nor the gold."""
+    """Returns them with the best first."""
     score = dict(zip(item.candidates, scores.tolist(), strict=True))
     names = list(item.candidates)
     if len(set(score.values())) < len(names):
-        names.sort(key=lambda name: hashlib.sha256(f"{item.phrase.text}\t{name}".encode()).digest())
+        names.sort(key=lambda name: _tie_break(item, name))
     return tuple(sorted(names, key=score.__getitem__, reverse=True))
+
+
+def ranks_in(item: Item, ranking: Sequence[str]) -> GoldRanks:
+    """Returns where a ranking has each gold."""
+    return tuple(ranking.index(name) + 1 if name in ranking else None for name, _ in item.golds)
+
+
+def shortlist(item: Item, scores: Scores, length: int = KEPT_OF_A_POOL) -> Shortlist:
+    """Gives the start of `rank_candidates`' order, without sorting the rest."""
+    first_kept = max(len(scores) - length, 0)
+    best = np.flatnonzero(scores >= np.partition(scores, first_kept)[first_kept])
+    best = best[np.argsort(-scores[best])]
+    names, top = [item.candidates[place] for place in best.tolist()], scores[best]
+    for score in set(top[1:][top[1:] == top[:-1]].tolist()):
+        start, *_, last = np.flatnonzero(top == score).tolist()
+        names[start : last + 1] = sorted(names[start : last + 1], key=lambda name: _tie_break(item, name))
+    gold_ranks = tuple(_rank_of(name, item, scores) for name, _ in item.golds)
+    return Shortlist(tuple(names[:length]), top[:length], gold_ranks)
+
+
+def _rank_of(name: str, item: Item, scores: Scores) -> int:
+    score = scores[item.candidates.index(name)]
+    equals = [item.candidates[place] for place in np.flatnonzero(scores == score).tolist()]
+    ahead = sum(_tie_break(item, other) < _tie_break(item, name) for other in equals if other != name)
+    return 1 + int(np.count_nonzero(scores > score)) + ahead
 
 
 def as_stored(scores: ArrayLike, noise: float = 0) -> Scores:
@@ -29,10 +71,14 @@ def as_stored(scores: ArrayLike, noise: float = 0) -> Scores:
     spread = (high - low) or 1
     distinct, places = np.unique(exact, return_inverse=True)
     stored = distinct.clip(low - spread, high + spread).astype(np.float32)
-    for n in range(1, len(distinct)):
-        is_noise = noise and distinct[n] - distinct[n - 1] <= noise * np.abs(finite).max()
-        if stored[n] <= stored[n - 1]:
+    n = 0
+    for collision in (np.flatnonzero(stored[1:] <= stored[:-1]) + 1).tolist():
+        # Raising one score may bring it level with the next.
+        n = max(n, collision)
+        while n < len(distinct) and stored[n] <= stored[n - 1]:
+            is_noise = noise and distinct[n] - distinct[n - 1] <= noise * max(abs(low), abs(high))
             stored[n] = stored[n - 1] if is_noise else np.nextafter(stored[n - 1], np.float32(np.inf))
+            n += 1
     return np.asarray(stored[places])
 
 

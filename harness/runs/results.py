@@ -10,12 +10,12 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from harness import __version__
-from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, items_digest
+from harness.benchmarks.benchmark import METRICS, Benchmark, Item, LanguageSet, items_digest
 from harness.benchmarks.readers.predictions import Ranking
 from harness.common.errors import BadInput, Failure
 from harness.common.text import digest, slug
 from harness.compute.ledger import Cost
-from harness.runs.ranking import Scores
+from harness.runs.ranking import GoldRanks, Scores, ranks_in
 from harness.runs.status import Status, succeeded
 from translators import ENGLISH, Reading
 
@@ -152,7 +152,9 @@ class Outcome:
     status: Status
     items: Sequence[Item] = ()
     rankings: Sequence[Ranking] = ()
+    """Of a pool, only the best pictures."""
     scores: Sequence[Scores] = ()
+    """In the order of the candidates or, for a pool, of the ranking."""
     readings: Sequence[Sequence[Reading]] = ()
     seen: Sequence[bool] = ()
     """Whether the cell was trained or tuned on the item."""
@@ -160,6 +162,7 @@ class Outcome:
     replies: Sequence[Sequence[ModelReply]] = ()
     tied: Sequence[bool] = ()
     """Whether a chat model's judgements tied, so that something else chose the first picture."""
+    ranks_in_pool: Sequence[GoldRanks] = ()
     cost: Cost = field(default_factory=Cost)
     seeds: Sequence["Outcome"] = ()
     """In a table, the training seeds that this row is the mean of. Its own rankings are then only the first's."""
@@ -173,19 +176,23 @@ class Outcome:
     version: str = ""
     """The version of the harness that scored it, where runs were merged."""
 
-    BY_ITEM = ("items", "rankings", "scores", "readings", "seen", "evidence", "replies", "tied")
+    BY_ITEM = ("items", "rankings", "scores", "readings", "seen", "evidence", "replies", "tied", "ranks_in_pool")
     """The fields that have an entry for each item."""
 
     @cached_property
+    def gold_ranks(self) -> Sequence[GoldRanks]:
+        return self.ranks_in_pool or list(map(ranks_in, self.items, self.rankings))
+
+    @cached_property
     def ranks(self) -> list[int | None]:
-        """None without gold, and where only another picture was named."""
-        pairs = zip(self.items, self.rankings, strict=True)
-        return [ranking.index(item.gold) + 1 if item.gold in ranking else None for item, ranking in pairs]
+        """The place of each item's first right picture. None without gold, and where only others were named."""
+        pairs = zip(self.items, self.gold_ranks, strict=True)
+        return [min(filter(None, ranks[: len(item.right_pictures)]), default=None) for item, ranks in pairs]
 
     @property
     def ranks_all(self) -> bool:
         """False for first choices alone, which have no MRR."""
-        return len(self.rankings[0]) > 1
+        return any(len(ranking) > 1 for ranking in self.rankings)
 
     @cached_property
     def passes_through(self) -> bool:
@@ -219,6 +226,8 @@ class BenchmarkInfo(BaseModel, frozen=True):
     split: str
     limit: int | None
     half: str | None
+    metrics: tuple[str, ...] = METRICS
+    """Those that a table has unless others are asked for."""
 
     @property
     def is_model_written(self) -> bool:
@@ -227,7 +236,8 @@ class BenchmarkInfo(BaseModel, frozen=True):
     @classmethod
     def of(cls, benchmark: Benchmark) -> "BenchmarkInfo":
         limit, half = benchmark.selection.limit, benchmark.selection.half
-        return cls(name=benchmark.name, path=benchmark.source, split=benchmark.split, limit=limit, half=half)
+        name, path, metrics = benchmark.name, benchmark.source, tuple(benchmark.metrics)
+        return cls(name=name, path=path, split=benchmark.split, limit=limit, half=half, metrics=metrics)
 
 
 class RunMetadata(BaseModel, frozen=True):

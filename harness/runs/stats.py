@@ -29,8 +29,11 @@ class Estimate:
     high: float
 
     def percent(self) -> "Estimate":
+        return self.scaled(100)
+
+    def scaled(self, scale: float) -> "Estimate":
         # Without the rounding, 84.375 would print as 84.37 or 84.38 by the order of a sum.
-        return Estimate(*(round(100 * share, 9) + 0.0 for share in (self.value, self.low, self.high)))
+        return Estimate(*(round(scale * share, 9) + 0.0 for share in (self.value, self.low, self.high)))
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,16 @@ class Design:
     languages: Labels
     words: Labels
     pictures: Labels | None = None
-    """The clusters by gold picture, which cross those by word. Only a mean of languages has them."""
+    """The clusters by gold picture, which cross those by word. Only a pool and a mean of languages have them."""
 
     @classmethod
     def of(cls, items_by_language: Sequence[Sequence[Item]]) -> "Design":
         entries = [(number, item) for number, items in enumerate(items_by_language) for item in items]
         languages = np.array([language for language, _ in entries])
         if len(items_by_language) == 1:
-            return cls(languages, _labels(item.word for _, item in entries))
+            # A picture of a pool often has several captions, which fail together.
+            pictures = _labels(item.gold for _, item in entries) if entries[0][1].in_pool else None
+            return cls(languages, _labels(item.word for _, item in entries), pictures)
         golds: dict[tuple[int, str], set[str | None]] = defaultdict(set)
         for language, item in entries:
             golds[language, item.word].add(item.gold)

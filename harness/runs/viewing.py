@@ -1,6 +1,5 @@
 """The table that a paper needs: chosen rows and languages, fused rows, and other names."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,8 @@ from harness.common.errors import BadInput, unknown
 from harness.runs.choosing import Choice, chosen_on
 from harness.runs.folds import chosen_by_folds
 from harness.runs.fusion import fused
-from harness.runs.leaderboard import METRICS, Layout, Leaderboard
+from harness.runs.leaderboard import Layout, Leaderboard
+from harness.runs.metrics import Metric
 from harness.runs.results import AXES, NO_VALUE, Cell, Run
 from harness.runs.seeds import seeds_as_one, without_seed
 from harness.runs.untouched import on_untouched_items
@@ -67,7 +67,7 @@ class View:
             [new[cell] for cell in shown],
             {new[cell]: new[other] for cell, other in references.items()},
             renames.get(self.against or "native", self.against),
-            _metrics(self.metrics),
+            _metrics(self.metrics or run.about.data.metrics),
             choice.sentence,
         )
         if self.items not in _ITEMS:
@@ -86,10 +86,7 @@ class View:
 
 
 def _metrics(given: Sequence[str]) -> list[str]:
-    names = [name.strip().lower().replace("@", "") for entry in given for name in entry.split(",")]
-    if odd := [name for name in names if not re.fullmatch(r"mrr|hit[1-9]\d{0,2}", name)]:
-        raise unknown("metric", odd[0], [*METRICS, "hit3", "hit5"])
-    return list(dict.fromkeys(names or METRICS))
+    return list(dict.fromkeys(Metric.named(name).name for entry in given for name in entry.split(",")))
 
 
 class RowFinder:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.benchmarks import loading
-from harness.benchmarks.benchmark import Benchmark, Item, items_digest
+from harness.benchmarks.benchmark import Benchmark, Item, check_single_golds, items_digest
 from harness.benchmarks.inventory import take_inventory
 from harness.benchmarks.selecting import head_words
 from harness.common.console import say
@@ -86,6 +86,7 @@ def load_dev(settings: TrainConfig, engine: Engine) -> Benchmark:
 def _labelled(benchmark: Benchmark) -> Benchmark:
     if unlabelled := [language for language, subset in benchmark.sets.items() if not subset.has_gold]:
         raise BadInput(f"{benchmark.source} has no gold for '{unlabelled[0]}', which training needs")
+    check_single_golds((item for subset in benchmark.sets.values() for item in subset.items), "training")
     return benchmark
 
 

@@ -11,7 +11,15 @@ from typing import Any
 
 import datasets
 
-from harness.benchmarks.benchmark import Benchmark, Item, LanguageSet, Selection, check_candidates, checked_phrase
+from harness.benchmarks.benchmark import (
+    Benchmark,
+    Item,
+    LanguageSet,
+    Selection,
+    check_candidates,
+    check_single_golds,
+    checked_phrase,
+)
 from harness.benchmarks.inventory import locate
 from harness.benchmarks.readers.fields import with_fields
 from harness.benchmarks.readers.gold import with_gold
@@ -134,6 +142,7 @@ def export(benchmark: Benchmark, out: Path) -> None:
     """To a Parquet file if `out` ends in .parquet, else to a folder for `load_from_disk`."""
     if out.exists():
         raise BadInput(f"{out} exists already; choose another --out")
+    check_single_golds((item for subset in benchmark.sets.values() for item in subset.items), "a dataset's export")
     paths = {language: locate(subset)[0] for language, subset in benchmark.sets.items()}
 
     def rows() -> Iterator[dict[str, Any]]:

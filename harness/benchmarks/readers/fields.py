@@ -45,6 +45,8 @@ def _roles(item: Item, given: object) -> tuple[Role | None, ...]:
     """Reads a dict by candidate, or a list in the candidates' order."""
     if not given:
         return ()
+    if item.in_pool:
+        raise BadInput(f"{item.place}: 'roles' are those of an item's own candidates, and a pool has none")
     if isinstance(given, list) and len(given) == len(item.candidates):
         given = dict(zip(item.candidates, given, strict=True))
     if not isinstance(given, dict):

@@ -95,9 +95,14 @@ def read_folder(folder: Path, split: str | None, selection: Selection, usual_spl
         with nullcontext() if needed else suppress(BadInput):
             sets[language] = _read_language(files, language, split)
     sets = chosen(with_senses(sets, folder), selection, folder)
-    references = folder / "translations" / "reference"
     home = folder.resolve()
-    return Benchmark(home.name, str(home), split, sets, selection, references if references.is_dir() else None)
+    return Benchmark(home.name, str(home), split, sets, selection, references_in(folder))
+
+
+def references_in(folder: Path) -> Path | None:
+    """The folder of a benchmark's reference translations, if it has one."""
+    references = folder / "translations" / "reference"
+    return references if references.is_dir() else None
 
 
 def _discover(folder: Path) -> list[_File]:

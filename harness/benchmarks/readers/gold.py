@@ -1,4 +1,4 @@
-"""Gold that is given as a name, a name without its ending, or a position."""
+"""Gold that is given as a name, a name without its ending or a position, or as several names with their grades."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ from harness.benchmarks.benchmark import Item
 from harness.common.errors import BadInput
 from harness.common.text import visible
 
+_HIGHEST_GRADE = 1_000_000
+
 
 def with_gold(items: Sequence[Item], values: Sequence[object]) -> list[Item]:
     """A column of numbers is read the one way that fits all its rows."""
@@ -17,6 +19,8 @@ def with_gold(items: Sequence[Item], values: Sequence[object]) -> list[Item]:
         return list(items)
     if unlabelled:
         raise BadInput(f"{unlabelled[0].place}: no gold, though other rows have it")
+    if items[0].in_pool or any(isinstance(value, list | dict) for value in values):
+        return list(map(_graded, items, values))
     labels = [_label(value) for value in values]
     by_name = [_named(item, label) for item, label in zip(items, labels, strict=True)]
     by_position = [_at(item, label) for item, label in zip(items, labels, strict=True)]
@@ -31,6 +35,26 @@ def with_gold(items: Sequence[Item], values: Sequence[object]) -> list[Item]:
     if None in golds:
         raise BadInput(f"{items[golds.index(None)].place}: the gold '{labels[golds.index(None)]}' is no candidate")
     return [replace(item, gold=gold) for item, gold in zip(items, golds, strict=True)]
+
+
+def _graded(item: Item, value: object) -> Item:
+    """Reads a name, a list of names, or a dict from name to grade. Here each name must be whole."""
+    listed = value if isinstance(value, list) else [value]
+    grades: dict[str, float] = {}
+    for given, grade in value.items() if isinstance(value, dict) else ((name, 1) for name in listed):
+        if not isinstance(given, str) or (name := visible(given).strip()) not in item.candidates:
+            where = "picture of the pool" if item.in_pool else "candidate"
+            raise BadInput(f"{item.place}: the gold '{given}' is no {where}; give its whole name")
+        if name in grades:
+            raise BadInput(f"{item.place}: the gold '{name}' is repeated")
+        if isinstance(grade, bool) or not isinstance(grade, int | float) or not 0 <= grade <= _HIGHEST_GRADE:
+            raise BadInput(f"{item.place}: the grade of '{name}' must be a number from 0 to {_HIGHEST_GRADE:,}")
+        grades[name] = float(grade)
+    relevant = sorted((pair for pair in grades.items() if pair[1]), key=lambda pair: (-pair[1], pair[0]))
+    if not relevant:
+        raise BadInput(f"{item.place}: no gold has a grade above 0")
+    is_single = len(relevant) == 1 and relevant[0][1] == 1
+    return replace(item, gold=relevant[0][0], grades=() if is_single else tuple(relevant))
 
 
 def _label(value: object) -> str:

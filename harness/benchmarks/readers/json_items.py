@@ -14,9 +14,10 @@ from harness.benchmarks.benchmark import (
     check_context_is_the_phrase,
     checked_phrase,
 )
+from harness.benchmarks.pool import Pool, pool_in
 from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.fields import with_fields
-from harness.benchmarks.readers.folder import picture_folder, split_of_file
+from harness.benchmarks.readers.folder import picture_folder, references_in, split_of_file
 from harness.benchmarks.readers.gold import with_gold
 from harness.benchmarks.readers.json_text import parse_json
 from harness.benchmarks.readers.senses import with_senses
@@ -55,6 +56,8 @@ def read_json(path: Path, asked_split: str | None, selection: Selection, usual_s
     check_one_variety(
         (str(record[key]) for record in records.values() for key in _KEYS["language"] if record.get(key)), path
     )
+    pictures = picture_folder(path.parent, split)
+    pool = _pool(records, pictures)
     items: dict[str, list[Item]] = defaultdict(list)
     golds: dict[str, list[object]] = defaultdict(list)
     for place, record in records.items():
@@ -62,10 +65,9 @@ def read_json(path: Path, asked_split: str | None, selection: Selection, usual_s
             name: next((record[key] for key in keys if record.get(key) is not None), None)
             for name, keys in _KEYS.items()
         }
-        if not isinstance(given["phrase"], str) or not isinstance(given["candidates"], list):
-            raise BadInput(f'{place}: expected a text "phrase" or "query", and a list "candidates"')
-        candidates = tuple(visible(str(name)).strip() for name in given["candidates"] if name is not None)
-        check_candidates(place, candidates)
+        if not isinstance(given["phrase"], str):
+            raise BadInput(f'{place}: expected a text "phrase" or "query"')
+        candidates = pool or _candidates(place, given["candidates"])
         language = language_code(str(given["language"] or usual))
         phrase = checked_phrase(place, given["phrase"], language, str(given["target"] or ""))
         item = Item(phrase, candidates, place=place, written=given["phrase"])
@@ -73,11 +75,30 @@ def read_json(path: Path, asked_split: str | None, selection: Selection, usual_s
         golds[language].append(given["gold"])
     if all(record.keys().isdisjoint({"phrase", "query"}) for record in records.values()):
         check_context_is_the_phrase(path, [item.phrase for own in items.values() for item in own])
-    pictures = picture_folder(path.parent, split)
     sets = {x: LanguageSet(x, with_gold(items[x], golds[x]), pictures) for x in items}
-    return Benchmark(
-        path.stem, str(path.resolve()), split, chosen(with_senses(sets, path.parent), selection, path), selection
-    )
+    kept, references = chosen(with_senses(sets, path.parent), selection, path), references_in(path.parent)
+    return Benchmark(path.stem, str(path.resolve()), split, kept, selection, references)
+
+
+def _pool(records: dict[str, dict[str, Any]], pictures: Path) -> Pool[str] | None:
+    """Returns the folder's pictures if no item has candidates."""
+    if any(key in record for record in records.values() for key in _KEYS["candidates"]):
+        return None
+    # A list under another name would leave its item ranked against the whole folder.
+    for place, record in records.items():
+        for key, value in record.items():
+            is_list = isinstance(value, list) and len(value) > 1 and key not in _KEYS["gold"]
+            if is_list and all(isinstance(name, str) and tabular.is_picture_name(name) for name in value):
+                raise BadInput(f'{place}: "{key}" lists pictures; call it "candidates" or "gold", or remove it')
+    return pool_in(pictures)
+
+
+def _candidates(place: str, given: object) -> tuple[str, ...]:
+    if not isinstance(given, list):
+        raise BadInput(f'{place}: expected a list "candidates". For a pool, no item has one')
+    candidates = tuple(visible(str(name)).strip() for name in given if name is not None)
+    check_candidates(place, candidates)
+    return candidates
 
 
 def _keys_read(record: dict[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from harness.compute.store.shards import ShardFolder, Stored
 
 # A file written again within one tick of the file system's clock keeps its stamp.
-_SETTLED_AFTER_SECONDS = 2
+SETTLED_AFTER_SECONDS = 2
 
 
 class Digests:
@@ -19,7 +19,7 @@ class Digests:
 
     def __init__(self, cache: Path, kind: str, paths: Mapping[str, os.stat_result]) -> None:
         self._shards = ShardFolder(cache, "file digests", f"{kind} digests", {"hash": "sha256"})
-        self._settled_before = time.time() - _SETTLED_AFTER_SECONDS
+        self._settled_before = time.time() - SETTLED_AFTER_SECONDS
         self._stats = paths
         self._stamps = {
             path: f"{path}|{stat.st_size}|{stat.st_ino}|{stat.st_mtime_ns}|{stat.st_ctime_ns}"

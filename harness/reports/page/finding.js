@@ -25,9 +25,8 @@ function matches(entry, words) {
 
 // Null where it is not known: without gold, or without that row in this language.
 function rankOf({ set, item, index }, cell) {
-  const ranking = set.rows[cell]?.rankings[index];
-  if (!ranking || item.gold === null) return null;
-  return ranking.indexOf(item.candidates.indexOf(item.gold)) + 1 || Infinity;
+  if (!set.rows[cell] || !item.golds.length) return null;
+  return set.rows[cell].ranks[index] ?? Infinity;
 }
 
 const readingsOf = ({ set, index }, cell) => set.readings[set.rows[cell]?.readings]?.[index];

@@ -20,19 +20,30 @@ function picture(one, pictures, phrase, whyNot) {
   return element("button", { className: "picture", title: `Enlarge ${one.name}`, onclick }, image);
 }
 
-function candidates({ set, item, index }, row) {
-  const pictures = row.rankings[index].map((position, place) => {
-    const [name, score] = [item.candidates[position], row.scores[index]?.[place]];
-    const gold = name === item.gold;
-    const parts = (...texts) => texts.filter(Boolean).join(" · ");
+// The row's order, each picture with its rank. Of a pool, the golds that lie further down follow the best pictures.
+function ranked({ item, index }, row) {
+  const best = row.rankings[index].map((position, place) => ({ position, rank: place + 1 }));
+  const golds = (row.goldRanks[index] ?? []).map((rank, n) => ({ position: item.candidates.indexOf(item.golds[n][0]), rank }));
+  const further = golds.filter(({ rank }) => rank === null || rank > best.length);
+  return [...best, ...further.sort((one, other) => (one.rank ?? Infinity) - (other.rank ?? Infinity))];
+}
+
+function candidates(entry, row, label) {
+  const { set, item, index } = entry;
+  const isGraded = item.golds.some(([, grade]) => grade !== 1);
+  const parts = (...texts) => texts.filter(Boolean).join(" · ");
+  const pictures = ranked(entry, row).map(({ position, rank }) => {
+    const [name, score] = [item.candidates[position], row.scores[index]?.[rank - 1]];
+    const grade = item.golds.find(([gold]) => gold === name)?.[1];
+    const gold = grade && (isGraded ? `gold ${grade}` : "gold");
     const hasScore = score !== undefined;
     return {
       name,
       gold,
       source: sourceOf(item.thumbnails[position]),
       original: set.folder && `${set.folder}/${name}`.split("/").map(encodeURIComponent).join("/"),
-      caption: parts(`rank ${place + 1} of ${item.candidates.length}`, gold && "gold", hasScore && `score ${score}`),
-      shortCaption: parts(`${place + 1}${gold ? " gold" : ""}`, hasScore && `${score}`),
+      caption: parts(label, rank ? `rank ${rank} of ${item.size}` : "not ranked", gold, hasScore && `score ${score}`),
+      shortCaption: parts(`${rank ?? "–"}${gold ? ` ${gold}` : ""}`, hasScore && `${score}`),
     };
   });
   return pictures.map((one) =>
@@ -64,11 +75,11 @@ function evidence(found, phrase) {
 }
 
 // A reply speaks of the pictures by their place in the request, so each is named here by its rank in this row.
-function replies(found, ranked) {
+function replies(found, order) {
   if (!found.length) return "";
-  const rank = (name) => `rank ${ranked.indexOf(name) + 1}`;
+  const rank = (name) => `rank ${order.indexOf(name) + 1}`;
   const shown = (names) => names.length === 1 ? ` on the picture at ${rank(names[0])}`
-    : names.map((name, n) => `${n ? "," : ", shown"} ${n + 1} = ${ranked.includes(name) ? rank(name) : name}`).join("");
+    : names.map((name, n) => `${n ? "," : ", shown"} ${n + 1} = ${order.includes(name) ? rank(name) : name}`).join("");
   return element("details", { className: "replies", open: found.length === 1 },
     element("summary", {}, `Replies (${found.length})`),
     ...found.flatMap(([model, text, readable, names]) => [
@@ -91,7 +102,7 @@ function answer(entry, cell) {
     row.causes[entry.index] ? note(` Cause: ${row.causes[entry.index]}.`) : "",
     row.seen.includes(entry.index) ? note(" † This row was trained or tuned on this item.") : "",
     element("p", {}, ...(readingsOf(entry, cell) ?? []).map(reading)),
-    element("div", { className: "ranked" }, ...candidates(entry, row)),
+    element("div", { className: "ranked" }, ...candidates(entry, row, data.cells[cell].label)),
     row.tied.includes(entry.index) ? note("The model's judgements tied, so something else chose the first picture.") : "",
     replies(row.replies[entry.index] ?? [], row.rankings[entry.index].map((position) => entry.item.candidates[position])),
     ...evidence(row.evidence[entry.index] ?? [], entry.item.phrase));

@@ -28,7 +28,7 @@ class Answers:
 
     scores: Sequence[Mapping[str, float]]
     rankings: Sequence[Ranking]
-    """Best first. A first choice alone is a ranking of one."""
+    """Best first. A first choice alone is a ranking of one. Of a pool, either may hold only the best pictures."""
     version: str
     """Digests of all the items that the system answers, chosen or not, and of its answers by picture."""
 
@@ -99,7 +99,7 @@ def _names(cell: Any) -> Ranking:
 
 def _holds_names(cell: Any, item: Item) -> bool:
     are_words = all(isinstance(name, str) and as_number(name) is None for name in _listed(cell))
-    return are_words or set(_names(cell)) <= set(item.candidates)
+    return are_words or all(name in item.candidates for name in _names(cell))
 
 
 def _by_picture(cell: Any, beside: Any, place: str, item: Item) -> dict[str, float]:
@@ -125,12 +125,12 @@ def _number(cell: Any, place: str) -> float:
 def _checked_ranking(said: _Said, firsts_only: bool, subset: LanguageSet) -> Ranking:
     names, expected = said.ranking, said.item.candidates
     if foreign := [name for name in names if name not in expected]:
-        other = next((item for item in subset.whole if set(item.candidates) == set(names)), None)
+        other = next((item for item in subset.whole if item.choice == frozenset(names)), None)
         cause = f"'{foreign[0]}' is no candidate of this item ({said.item.place})"
         raise BadInput(f"{said.place}: {cause}" + (f"; the lines are shifted from {other.place}" if other else ""))
     if len(set(names)) < len(names):
         raise BadInput(f"{said.place}: the candidate '{max(names, key=names.count)}' is repeated")
-    if len(names) < len(expected) and not firsts_only:
+    if len(names) < len(expected) and not firsts_only and not said.item.in_pool:
         missing = min(set(expected) - set(names))
         raise BadInput(f"{said.place}: only {len(names)} of {len(expected)} candidates; '{missing}' is missing")
     return names
@@ -163,6 +163,12 @@ def _scores(said: _Said) -> dict[str, float]:
 
 def _of_candidates(values: Mapping[str, float], said: _Said) -> dict[str, float]:
     """A picture may be named without its ending, and other items' pictures may have numbers too."""
+    if said.item.in_pool:
+        if foreign := [name for name in values if name not in said.item.candidates]:
+            raise BadInput(f"{said.place}: '{foreign[0]}' is no picture of the pool")
+        if not values:
+            raise BadInput(f"{said.place}: expected scores, as the other items have")
+        return dict(values)
     stems = [PurePosixPath(name).stem for name in said.item.candidates]
     found = {}
     for name, stem in zip(said.item.candidates, stems, strict=True):

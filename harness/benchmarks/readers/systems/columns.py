@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from harness.benchmarks.benchmark import LanguageSet
+from harness.benchmarks.benchmark import LanguageSet, first_uses
 from harness.benchmarks.readers import tabular
 from harness.benchmarks.readers.tabular import as_number
 from harness.common.errors import BadInput
@@ -66,7 +66,7 @@ class Vocabulary:
 
     @cached_property
     def pictures(self) -> set[str]:
-        return {name for subset in self.sets.values() for item in subset.whole for name in item.candidates}
+        return {name for subset in self.sets.values() for name in first_uses(subset.whole)}
 
     @cached_property
     def stems(self) -> set[str]:

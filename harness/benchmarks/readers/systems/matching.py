@@ -104,7 +104,9 @@ def _by_name(claims: Sequence[Claim], subset: LanguageSet) -> Iterator[tuple[Cla
 
 
 def _check_facts(claim: Claim, item: Item) -> None:
-    golds = item.gold and [item.gold, PurePosixPath(item.gold).stem, item.candidates.index(item.gold)]
+    if claim.cells.keys().isdisjoint({"target", "gold"}):
+        return
+    golds = [form for name, _ in item.golds for form in (name, PurePosixPath(name).stem, item.candidates.index(name))]
     for role, ours in (("target", item.phrase.target and [item.phrase.target]), ("gold", golds)):
         if role not in claim.cells or not ours:
             continue

@@ -1,0 +1,141 @@
+"""The pictures that a program hands over, known by their content."""
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+from harness.benchmarks.benchmark import MAX_CANDIDATES
+from harness.benchmarks.pool import MAX_POOL, Pool, check_pool_size, pictures_in
+from harness.common.errors import BadInput, explained
+from harness.compute.store.digests import SETTLED_AFTER_SECONDS, file_digest
+from harness.pictures.picture import Picture
+from harness.runner.questions import Offer
+
+GivenPicture = str | os.PathLike[str] | bytes | Image
+GivenPictures = Iterable[GivenPicture] | str | os.PathLike[str]
+"""Some pictures, or a folder of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """One call's pictures, in their order. One may be there twice."""
+
+    pictures: Sequence[Picture]
+    offers: dict[tuple[str, ...], Offer] = field(default_factory=dict)
+
+    @cached_property
+    def inventory(self) -> dict[str, Picture]:
+        return {picture.name: picture for picture in self.pictures}
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """More than an item's candidates may be are a pool."""
+        return Pool(self.inventory) if len(self.inventory) > MAX_CANDIDATES else tuple(self.inventory)
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """Where each picture stands among the names."""
+        places = {name: place for place, name in enumerate(self.names)}
+        return np.array([places[picture.name] for picture in self.pictures])
+
+    @cached_property
+    def indices(self) -> dict[str, list[int]]:
+        """By name, its places among the pictures."""
+        found: dict[str, list[int]] = {}
+        for index, picture in enumerate(self.pictures):
+            found.setdefault(picture.name, []).append(index)
+        return found
+
+
+class Galleries:
+    """Remembers the latest files, so that a call with the same ones only checks that they have not changed."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, tuple[tuple[int, ...], Picture]] = {}
+        self._latest = Gallery(())
+
+    def of(self, given: GivenPictures) -> Gallery:
+        if isinstance(given, str | os.PathLike):
+            folder = Path(given).expanduser()
+            if not folder.is_dir():
+                raise BadInput(
+                    f"{given} is no folder; pictures is a folder, or a list of paths, bytes or Pillow images"
+                )
+            prefix = f"{folder}{os.sep}"
+            given = [prefix + name for name in pictures_in(folder)]
+        if isinstance(given, bytes | Image) or not isinstance(given, Iterable):
+            raise BadInput(f"pictures is a list or a folder, not {type(given).__name__}")
+        if len(self._files) > 2 * MAX_POOL:
+            self._files = {}
+        # Each is taken as it arrives, since an iterator may hand over one image with other pixels each time.
+        pictures = list(map(self._picture, islice(given, MAX_POOL + 1)))
+        check_pool_size("the list", len(pictures))
+        latest = self._latest
+        if pictures == latest.pictures and all(map(_is_the_same_file, pictures, latest.pictures)):
+            return latest
+        gallery = Gallery(pictures)
+        if isinstance(gallery.names, Pool):
+            self._latest = gallery
+        return gallery
+
+    def _picture(self, given: GivenPicture) -> Picture:
+        if isinstance(given, str | os.PathLike):
+            return self._file(os.fspath(given))
+        if isinstance(given, bytes | bytearray | memoryview):
+            content: bytes | Image = bytes(given)
+            digest = hashlib.sha256(given).hexdigest()
+        elif isinstance(given, Image):
+            content = _copy_of(given)
+            digest = _image_digest(content)
+        else:
+            kind = "None" if given is None else type(given).__name__
+            raise BadInput(f"a picture is a path, bytes or a Pillow image, not {kind}")
+        return Picture(digest, f"picture {digest[:12]}", f"picture {digest[:12]}", content)
+
+    def _file(self, name: str) -> Picture:
+        # A Path for each of thousands of names would take longer than the rest of the call.
+        try:
+            facts = os.stat(os.path.expanduser(name))  # noqa: PTH111, PTH116
+        except (OSError, ValueError):
+            facts = None
+        if facts is None or not stat.S_ISREG(facts.st_mode):
+            raise BadInput(f"no such picture: {name}")
+        stamp = facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+        if (known := self._files.get(name)) and known[0] == stamp:
+            return known[1]
+        path = Path(name).expanduser().absolute()
+        is_settled = facts.st_ctime < time.time() - SETTLED_AFTER_SECONDS
+        picture = Picture(file_digest(path), str(path), name)
+        if is_settled:
+            self._files[name] = stamp, picture
+        return picture
+
+
+def _is_the_same_file(one: Picture, other: Picture) -> bool:
+    return one is other or (one.name, one.path) == (other.name, other.path)
+
+
+def _copy_of(image: Image) -> Image:
+    """The caller may draw on its image or advance it before we decode it."""
+    with explained(BadInput, "a Pillow image cannot be read"):
+        if 0 in image.size:
+            raise ValueError("it has no pixels")
+        return image.copy()
+
+
+def _image_digest(image: Image) -> str:
+    """Returns a digest of all that decides how it looks."""
+    digest = hashlib.sha256(image.tobytes())
+    looks = [image.info.get(key) for key in ("icc_profile", "transparency", "exif", "xmp")]
+    digest.update(repr(["copied", image.mode, image.size, image.getpalette(None), looks]).encode())
+    return digest.hexdigest()
