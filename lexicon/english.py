@@ -31,8 +31,13 @@ class Definition(NamedTuple):
 
 def definition(synset_id: str) -> Definition:
     """Returns the entry of a synset that WordNet has."""
-    names, text, examples, *relations = index.lines(index.DEFINITIONS)[synset_id].split("\t")
-    return Definition(names.split("|"), text, examples, *(ids.split() for ids in relations))
+    synonyms, text, examples, *relations = index.lines(index.DEFINITIONS)[synset_id].split("\t")
+    return Definition(synonyms.split("|"), text, examples, *(ids.split() for ids in relations))
+
+
+def names(sense_id: str) -> list[str]:
+    """Returns a synset's synonyms, or the one name of a sense that WordNet lacks."""
+    return definition(sense_id).names if index.has_synset(sense_id) else [index.synset(sense_id).name]
 
 
 def ancestors(synset_id: str) -> set[str]:
@@ -69,12 +74,12 @@ def senses(word: str) -> list[Sense]:
 def sense(synset_id: str) -> Sense:
     """Returns all that WordNet says of a synset that it has."""
     own = definition(synset_id)
-    names = tuple(own.names[:_MOST_SYNONYMS])
+    synonyms = tuple(own.names[:_MOST_SYNONYMS])
     kind = f" ({_names(own.parents)[0]})" if own.parents else ""
     return Sense(
-        gloss=f"{', '.join(names)}{kind}: {own.text}",
+        gloss=f"{', '.join(synonyms)}{kind}: {own.text}",
         definition=own.text,
-        names=names,
+        names=synonyms,
         related=" ".join([*sorted(_names([synset_id, *ancestors(synset_id), *own.wholes])), own.text]),
         near_names=", ".join(_names([synset_id, *own.parents, *own.parts])),
         examples=own.examples,

@@ -22,11 +22,15 @@ _FUNCTION_WORDS = {
     "pt": "dos das uma com por para sem nos nas que",
     "ru": "для над под при без или это",
     "th": "ของ ใน ที่ และ กับ บน เป็น",
+    "tr": "ile için bir gibi olan",
     "vi": "của và với cho trong trên một các",
     "zh": "的 之 了 在 和 与 是 一个 一只 一种 上 里 中",
 }
 # In a name of several words, these languages put the main one first. The others put it last.
 _HEAD_FIRST = frozenset("ar ast ca cy es fa fr ga gd gl gv he id it km la lo ms mt oc pt ro sq sw th tl vi".split())
+# These write a compound as one word, with its head last.
+_CLOSED_COMPOUNDS = frozenset("af da de et fi fo hu is lb nb nl nn no sv".split())
+_UMLAUTS = {"ae": "ä", "oe": "ö", "ue": "ü"}
 # The regular Italian plurals, each with the singulars that it may be of.
 _ITALIAN_PLURALS = {"i": ("o", "e", "io"), "e": ("a",), "chi": ("co",), "ghi": ("go",), "che": ("ca",), "ghe": ("ga",)}
 # What the lemmatiser leaves on a word: articles, prepositions, particles and some plurals.
@@ -34,7 +38,7 @@ _AFFIXES = {
     "ar": (r"^[وبفك]?ال|^لل", r"(?<=\w{3})(ات|ون|ين|ان)$", r"^[وبفك]?ال|(?<=\w{3})(ات|ون|ين|ان)$"),
     # It knows the Farsi words that take -ان and -ات, and many others only end like them.
     "fa": (r"\u200c?ها(ی|یی)?$|(?<=[او])ی$|\u200c(ای|ی)$|ء$",),
-    "he": (r"^ה", r"^[ובל]ה?(?=\w{3})", r"^ה|(ים|ות)$"),
+    "he": (r"^ה", r"^ו?[ובלמכש]ה?(?=\w{2})", r"^[ובלמכש]ה(?=\w{2})", r"^ה|(ים|ות)$"),
     "ko": (r"들?(의|은|는|이|가|을|를|에|에서|와|과|로|으로)?$",),
 }
 _FARSI_ADJECTIVE = re.compile(r"\u200c?(ا?ی|یی)$")
@@ -50,6 +54,11 @@ def is_function_word(word: str, language: str) -> bool:
 def has_head_first(language: str) -> bool:
     """Whether a name of several words begins with the thing that it is a kind of."""
     return language in _HEAD_FIRST
+
+
+def closes_compounds(language: str) -> bool:
+    """Whether it writes a compound as one word, as German's Wasserhahn."""
+    return language in _CLOSED_COMPOUNDS
 
 
 def base_forms(words: list[str], language: str, derived: bool = False) -> list[str]:
@@ -83,9 +92,14 @@ def _bases(word: str, language: str, derived: bool) -> list[str]:
         found += [simplemma.lemmatize(spelling, lang=code) for spelling in spellings]
     found += regular_singulars(word, language)
     found += [re.sub(affix, "", word) for affix in _AFFIXES.get(language, ())]
+    if language == "de":
+        found.append(re.sub("|".join(_UMLAUTS), lambda pair: _UMLAUTS[pair[0]], word.lower()))
     if language == "ar":
         found += [f"{base}ة" for base in found if word.endswith("ات") and not base.endswith("ات")]
     if language == "fa" and derived and word.endswith("ی"):
         found += [word[:-1], _FARSI_ADJECTIVE.sub("", word)]
+    if language == "fa" and derived:
+        # A compound's first part says what it is about: "lawn-mowing" is about lawns.
+        found.append(word.partition("\u200c")[0])
     shortest = 1 if language == "ko" else 2
     return [base for base in dict.fromkeys(found) if base.lower() != word.lower() and len(base) >= shortest]

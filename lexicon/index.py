@@ -11,17 +11,17 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from lexicon.scripts import accents, standard
 from lexicon.spelling import letters
 
 FOLDER = Path(__file__).with_name("data")
 USUAL = "-u"
-# With one of these letters, another tone is always another word.
-_VIETNAMESE = re.compile("[ơư\u1ea0-\u1ef9]")
 # Languages that are served by another one's words.
 _READ_AS = {"no": "nb", "bs": "sr"}
 LANGUAGES = (*sorted(file.name.partition(".")[0] for file in FOLDER.glob("words/*.tsv.gz")), *_READ_AS)
 COMMON_NOUNS = "common-nouns"
 SYNSETS, DEFINITIONS, ENGLISH, IRREGULAR = "synsets", "definitions", "english", "irregular"
+NAMES, SIMPLIFIED = "names", "simplified"
 
 
 class Synset(NamedTuple):
@@ -42,24 +42,23 @@ class Words:
     A word may also have its usual translation, which ends in `USUAL`.
     """
 
-    def __init__(self, lines: Mapping[str, str]) -> None:
-        self.lines = lines
+    def __init__(self, lines: Mapping[str, str], language: str) -> None:
+        self.lines, self._language = lines, language
 
     @classmethod
-    def of(cls, sources: Iterable[Iterable[tuple[str, str]]]) -> "Words":
+    def of(cls, sources: Iterable[Iterable[tuple[str, str]]], language: str) -> "Words":
         """From each source's pairs of word and sense. A sense stands once for each source that has it."""
         found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for pairs in sources:
-            for word, sense in sorted({(word.casefold(), sense) for word, sense in pairs}):
+            for word, sense in sorted({(standard(word, language), sense) for word, sense in pairs}):
                 if key := letters(word):
                     found[key][word.replace("=", " ")].append(sense)
-        return cls(
-            {key: "\t".join(f"{word}={'|'.join(own)}" for word, own in found[key].items()) for key in sorted(found)}
-        )
+        lines = {key: "\t".join(f"{word}={'|'.join(own)}" for word, own in found[key].items()) for key in sorted(found)}
+        return cls(lines, language)
 
     def in_longer_entries(self, word: str) -> list[str]:
         """The senses of the entries of several words that hold this one."""
-        key, found = letters(word), []
+        key, found = letters(standard(word, self._language)), []
         for line in (line for entry, line in self.lines.items() if key in entry and key != entry):
             for spelling, senses in (entry.split("=") for entry in line.split("\t")):
                 if key in map(letters, re.split("[ \u200c'-]", spelling)):
@@ -68,28 +67,35 @@ class Words:
 
     def votes(self, word: str) -> Counter[str]:
         """By sense, how many sources give it for this word."""
+        word = standard(word, self._language)
         line = self.lines.get(letters(word))
         spellings = dict(entry.split("=") for entry in line.split("\t")) if line else {}
         # Accents tell words apart, where both are entries, and so do spaces. Arabic and Hebrew vowel marks do not.
-        if spellings and (max(word) < "\u0590" or _VIETNAMESE.search(word)):
-            if word.casefold() in spellings:
-                return Counter(spellings[word.casefold()].split("|"))
-            if _VIETNAMESE.search(word):
-                return Counter()
-            spellings = {
-                spelling: senses for spelling, senses in spellings.items() if " " not in word or not spelling.isalpha()
-            }
+        if spellings and max(word) < "\u0590":
+            if word in spellings:
+                return Counter(spellings[word].split("|"))
+            spellings = {spelling: senses for spelling, senses in spellings.items() if self._may_mean(word, spelling)}
         votes: Counter[str] = Counter()
         for senses in spellings.values():
             votes |= Counter(senses.split("|"))
         return votes
 
+    def _may_mean(self, typed: str, spelling: str) -> bool:
+        """Writers leave accents out, but one that was typed is never dropped to reach another word."""
+        own, listed = set(accents(typed, self._language)), set(accents(spelling, self._language))
+        has_them = own == listed if own and self._language == "vi" else own <= listed
+        return has_them and not (" " in typed and spelling.isalpha())
 
-@lru_cache(maxsize=10)
-def lines(part: str) -> dict[str, str]:
-    """By its first cell, the rest of each line."""
+
+def _read(part: str) -> dict[str, str]:
     text = gzip.decompress(file_of(part).read_bytes()).decode()
     return dict(line.split("\t", 1) for line in text.split("\n") if line)
+
+
+@cache
+def lines(part: str) -> dict[str, str]:
+    """Returns the rest of each line, by its first cell."""
+    return _read(part)
 
 
 def file_of(part: str) -> Path:
@@ -107,9 +113,10 @@ def common_nouns(language: str) -> list[str]:
     return list(filter(None, lines(COMMON_NOUNS).get(_READ_AS.get(language, language), "").split("|")))
 
 
+@lru_cache(maxsize=4)
 def words(language: str) -> Words:
-    """Returns the words of a built-in language."""
-    return Words(lines(part_of(language)))
+    """Returns the words of a built-in language. Only the latest few stay in memory."""
+    return Words(_read(part_of(language)), language)
 
 
 def has_synset(synset_id: str) -> bool:
@@ -123,7 +130,7 @@ def synset(synset_id: str) -> Synset:
     if not has_synset(synset_id):
         return Synset(re.split(r",| \(", synset_id[:-2])[0], 0, [], [])
     name, uses, parents, settings = lines(SYNSETS)[synset_id].split("\t")
-    return Synset(name, int(uses or 0), parents.split(), settings.split())
+    return Synset(lines(NAMES).get(synset_id, name), int(uses or 0), parents.split(), settings.split())
 
 
 @cache

@@ -10,6 +10,7 @@ from harness.common.text import digest
 from harness.compute.store.digests import file_digest
 from harness.compute.task import Task, versions
 from lexicon import english, index
+from lexicon.context import Word
 from lexicon.dictionary import Dictionary, Entry, Meaning, SenseFactors
 from lexicon.sense import Sense
 from translators import Phrase
@@ -25,7 +26,7 @@ class FindMeanings(Task[Phrase]):
     """The user's wordnet. The built-in one is read only if a phrase is not in the store."""
 
     kind = "readings"
-    version = 5
+    version = 6
     light = free = True
     cpu_batch = 256
 
@@ -36,7 +37,7 @@ class FindMeanings(Task[Phrase]):
         factors = factors or SenseFactors()
         words = digest(own.lines) if own else _file_digest(index.part_of(language))
         identity = {"language": language, "words": words, "synsets": _file_digest(index.SYNSETS)}
-        identity |= versions("simplemma", "icu4py")
+        identity |= {"names": _file_digest(index.NAMES), **versions("simplemma", "icu4py")}
         return cls("wordnet", {**identity, "factors": astuple(factors)}, language, factors, own)
 
     def load(self, device: str) -> Dictionary:
@@ -50,7 +51,7 @@ class FindMeanings(Task[Phrase]):
 
     def read(self, result: bytes) -> Entry:
         meanings, clues = json.loads(result)
-        return Entry([Meaning(_sense(sense), wording, weight) for sense, wording, weight in meanings], clues)
+        return Entry([_meaning(*fields) for fields in meanings], clues)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,10 @@ class FindEnglishSenses(Task[str]):
 
 
 WORDNET = FindEnglishSenses("WordNet", {"wordnet": "3.0"})
+
+
+def _meaning(sense: list[Any], name: str, weight: float, context: list[list[Any]]) -> Meaning:
+    return Meaning(_sense(sense), name, weight, [[Word(*word) for word in choices] for choices in context])
 
 
 def _sense(fields: list[Any]) -> Sense:

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import zipfile
@@ -94,7 +95,7 @@ def test_the_wheel_holds_the_index_with_its_credits():
     names = set(zipfile.ZipFile(next(Path("dist").glob("*.whl"))).namelist())
     assert {f"lexicon/{name}" for name in ("data/words/fa.tsv.gz", "CREDITS.md", "LICENSE-wordnet.txt")} <= names
     assert {"lexicon/data/words/sw.tsv.gz", "lexicon/licences/arb.txt"} <= names
-    assert next(Path("dist").glob("*.whl")).stat().st_size < 40_000_000
+    assert next(Path("dist").glob("*.whl")).stat().st_size < 60_000_000
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_a_clue_at_the_end_of_a_sentence_counts_as_beside_the_word():
 
 
 def test_the_context_finds_a_kind_of_a_broad_word():
-    assert "paddlewheel" in set(read("ruota del battello", "ruota").reading) - set(read("ruota", "ruota").reading)
+    assert "paddle wheel" in set(read("ruota del battello", "ruota").reading) - set(read("ruota", "ruota").reading)
 
 
 @pytest.mark.parametrize(
@@ -140,3 +141,46 @@ def test_the_context_finds_a_kind_of_a_broad_word():
 )
 def test_words_are_found_as_each_script_needs(language, phrase, target, wanted):
     assert any(wanted in reading for reading in read(phrase, target, language).reading[:3])
+
+
+@pytest.mark.parametrize(
+    ("language", "phrase", "target", "first", "unwanted"),
+    [
+        ("it", "cane da guardia", "cane", "watchdog", "dog guard"),
+        ("it", "rosa dei venti", "rosa", "wind rose", "twenty"),
+        ("it", "tazza del water", "tazza", "toilet|water closet", "toilet.* toilet"),
+        ("it", "consegna espresso", "espresso", "express delivery", "Clipping"),
+        ("it", "fare il pieno alla pompa", "pompa", "pump", "blow|suck|fellatio"),
+        ("it", "vite a stella", "vite", "", "life|waist"),
+        ("fa", "طاق نصرت", "طاق", "arch", "^victory$|^triumph$"),
+        ("fa", "چرخ ماشین", "چرخ", "car wheel", "^machine$"),
+        ("de", "Wasserhahn", "Hahn", "(water )?(tap|faucet)", "^$"),
+    ],
+)
+def test_readings_are_those_that_a_translator_would_give(language, phrase, target, first, unwanted):
+    found = read(phrase, target, language, "wordnet")
+    assert re.match(first, found.reading[0]) and not found.reading[found.weight > 0.01].str.contains(unwanted).any()
+
+
+@pytest.mark.parametrize(
+    ("language", "one", "other", "english"),
+    [
+        ("tr", "ırmak", "Irmak", "river"),
+        ("tr", "inek", "İnek", "cow"),
+        ("vi", "hòa bình", "hoà bình", "peace"),
+        ("uk", "м'яч", "м’яч", "ball"),
+        ("zh", "马", "馬", "horse"),
+        ("sr", "konj", "коњ", "horse"),
+        ("he", "הבית", "מהבית", "house"),
+        ("hi", "बाँध", "बांध", "dam"),
+        ("ro", "pește", "peşte", "fish"),
+        ("ru", "собака", "соба\u0301ка", "dog"),
+    ],
+)
+def test_two_usual_spellings_have_the_same_readings(language, one, other, english):
+    readings = [set(read(word, word, language).reading) for word in (one, other)]
+    assert readings[0] == readings[1] and english in readings[0]
+
+
+def test_an_accent_that_was_typed_is_not_dropped():
+    assert "kitchen" in (found := set(read("Küchen", "Küchen", "de").reading)) and "cake" not in found

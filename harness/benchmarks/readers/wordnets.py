@@ -32,7 +32,8 @@ class Wordnets(Mapping[str, index.Words]):
         if language not in self._files:
             raise KeyError(language)
         if language not in self._read:
-            self._read[language] = index.Words.of(_known_lemmas(file, language) for file in self._files[language])
+            sources = (_known_lemmas(file, language) for file in self._files[language])
+            self._read[language] = index.Words.of(sources, language)
         return self._read[language]
 
     def __iter__(self) -> Iterator[str]:

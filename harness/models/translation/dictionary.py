@@ -1,7 +1,7 @@
 """The translator `wordnet`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,12 +20,14 @@ from harness.models.translation.runner import TranslatorRunner
 from harness.models.tuning import seen_in_tuning
 from harness.runs.results import Count
 from lexicon import index
-from lexicon.dictionary import Entry, SenseFactors
+from lexicon.context import wording
+from lexicon.dictionary import Entry, Meaning, SenseFactors
 from translators import ENGLISH, Phrase, Reading, flags
 
 _Factor = Annotated[float, Field(ge=1e-3, le=1e3)]
 _CLUE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _LEAST_WEIGHT = 1e-9
+_LEAD_OF_THE_USUAL_TRANSLATION = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,16 @@ class WordnetOptions:
         SenseFactors.related
     )
     entry: Annotated[_Factor, "for the sense of several words of the phrase together"] = SenseFactors.entry
-    agreement: Annotated[_Factor, "for each further source that has the sense"] = SenseFactors.agreement
+    calque: Annotated[_Factor, "for an English compound that says the phrase word for word"] = SenseFactors.calque
+    agreement: Annotated[_Factor, "for each further source of a sense, and for the usual translation"] = (
+        SenseFactors.agreement
+    )
     near: Annotated[_Factor, "for a kind of the word that the context points to"] = SenseFactors.near
     others: Annotated[Literal["unsupported", "native"], "what becomes of a language that it lacks"] = "unsupported"
 
     @property
     def factors(self) -> SenseFactors:
-        return SenseFactors(related=self.related, entry=self.entry, agreement=self.agreement, near=self.near)
+        return SenseFactors(**{factor.name: getattr(self, factor.name) for factor in fields(SenseFactors)})
 
 
 class WordnetTranslator(TranslatorRunner):
@@ -112,8 +117,8 @@ class WordnetTranslator(TranslatorRunner):
         return self._tasks[language]
 
     def _sentence_vectors(self, phrases: Sequence[Phrase], entries: Sequence[Entry]) -> dict[str, Vectors]:
-        """Returns those of the clues and the senses, wherever there is a choice to make."""
-        open_entries = [entry for entry in entries if entry.clues and len(entry.meanings) > 1]
+        """Returns those of the clues and the senses, for the phrases that have both."""
+        open_entries = [entry for entry in entries if entry.clues and entry.meanings]
         if not (self._clue_model and open_entries):
             return {}
         texts = [clue for entry in open_entries for clue in entry.clues]
@@ -125,16 +130,26 @@ class WordnetTranslator(TranslatorRunner):
     def _readings(self, entry: Entry, vectors: Mapping[str, Vectors]) -> list[Reading]:
         """Returns them with the heaviest first. A sense gains by being near any translation of another word."""
         logits = np.log([meaning.weight for meaning in entry.meanings])
-        if vectors and entry.clues and len(entry.meanings) > 1:
+        if vectors and entry.clues:
             senses = np.array([vectors[meaning.sense.gloss] for meaning in entry.meanings])
             clues = np.array([vectors[clue] for clue in entry.clues])
             logits += (senses @ clues.T).max(axis=1) / self._options.clue_temperature
         weights = softmax(logits).clip(_LEAST_WEIGHT).tolist()
-        readings = [
-            Reading(wording, weight=weight, target=sense.names[0], sense=sense.synset, definition=sense.definition)
-            for (sense, wording, _), weight in zip(entry.meanings, weights, strict=True)
-        ]
+        readings = [_reading(meaning, weight, vectors) for meaning, weight in zip(entry.meanings, weights, strict=True)]
         return sorted(readings, key=lambda reading: -reading.weight)
+
+
+def _reading(meaning: Meaning, weight: float, vectors: Mapping[str, Vectors]) -> Reading:
+    """Each context word takes the translation that is nearest to the sense, with a lead for its usual one."""
+    sense, context = meaning.sense, []
+    for choices in meaning.context:
+        if all(text in vectors for text in (sense.gloss, *(word.text for word in choices))):
+            nearness = np.array([vectors[word.text] @ vectors[sense.gloss] for word in choices])
+            nearness[0] += _LEAD_OF_THE_USUAL_TRANSLATION
+            choices = choices[int(nearness.argmax()) :]
+        context.append(choices[0])
+    text = wording(meaning.name, context)
+    return Reading(text, weight=weight, target=meaning.name, sense=sense.synset, definition=sense.definition)
 
 
 def _unknown(phrase: Phrase) -> Reading:

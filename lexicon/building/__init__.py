@@ -1,0 +1,1 @@
+"""Building the index from its sources. Nothing here runs when the dictionary is used."""
