@@ -5,7 +5,6 @@ from pathlib import Path
 
 from harness.reports.tables import TextTable
 from harness.reports.wide_table import UNTOUCHED, ScoreCell, TableRow, WideTable, all_marks
-from harness.runs.leaderboard import Line
 from harness.runs.metrics import with_unit
 from harness.runs.results import Cell
 
@@ -26,12 +25,14 @@ def by_language(
         for number, row in enumerate(rows, 1)
         if row.line
     ]
+    counts = ["items", "untouched"] if any(row.line and row.line.untouched for row in rows) else ["items"]
     lines = []
     for column in board.columns:
         cells = (row.figures.get((column, metric)) for row in rows)
         texts = [f"{cell.text(decimals)}{cell.deviation}{marks(cell)}" if cell else "–" for cell in cells]
-        lines.append([column, f"{board.entries[Line(board.cells[0]), column].n:,}", *texts])
-    headings = ["items", *(f"({number})" for number in range(1, len(rows) + 1))]
+        sizes = [board.size_of(column, untouched=count == "untouched") for count in counts]
+        lines.append([column, *(f"{size:,}" for size in sizes), *texts])
+    headings = [*counts, *(f"({number})" for number in range(1, len(rows) + 1))]
     return TextTable(["Language"], headings, lines, f"{with_unit(metric)} of {'; '.join(names)}.")
 
 

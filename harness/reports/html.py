@@ -73,7 +73,7 @@ def html(wide_table: WideTable, engine: Engine, home: Path) -> str:
     return environment.get_template("page.html").render(
         wide_table=wide_table,
         metric_name=metric_name,
-        by_language=[by_language(wide_table, metric) for metric in board.metrics if board.has_many_languages],
+        by_language={metric: by_language(wide_table, metric) for metric in board.metrics if board.has_many_languages},
         published_heading=published.HEADING,
         gains=wide_table.reference and tables.gains(wide_table),
         gaps=gaps,

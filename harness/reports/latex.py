@@ -53,7 +53,7 @@ def latex(wide_table: WideTable, style: Style) -> str:
     remarks = _figures_left_out(wide_table) if style.brief else []
     if wide_table.board.has_many_languages:
         table = by_language(wide_table, wide_table.board.metrics[0], rows=rows, decimals=1 if style.brief else 2)
-        caption = f"{table.caption} On {wide_table.title}. {wide_table.legend(mark_of_best='Bold:')}"
+        caption = f"{table.caption} On {wide_table.title}. {wide_table.legend(has_intervals=False)}"
         brief = f"{table.caption.removesuffix('.')}, on {wide_table.title}. {_brief_legend(wide_table, rows)}"
         return _float(_plain_body(_side_by_side(table), _score_or_text), style, caption, brief, remarks)
     has_dashes = any(len(row.figures) < len(wide_table.keys) for row in rows)

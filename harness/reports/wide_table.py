@@ -104,12 +104,15 @@ class WideTable:
     def _row(self, line: Line, best: Mapping[tuple[str, str], set[Line]]) -> TableRow:
         figures = {}
         for column, metric in () if line.cell in self.footnotes.unfetched else self.keys:
-            entry = self.board.entries[line, column]
+            entry, whole = self.board.entries[line, column], self.board.entries[Line(line.cell), column]
+            # Where no item is touched, a line of untouched items repeats the row's score, and so its marks.
+            marked = Line(line.cell) if entry.n == whole.n else line
+            tests = self.board.entries[marked, column].comparisons
             if score := entry.scores.get(metric):
-                verdict = entry.comparisons[metric].verdict if metric in entry.comparisons else None
+                verdict = tests[metric].verdict if metric in tests else None
                 decimals = least_decimals(metric)
                 interval = f"[{score.low:.{decimals}f}, {score.high:.{decimals}f}]"
-                is_best = line in best[column, metric]
+                is_best = marked in best[column, metric]
                 deviation = f"±{entry.deviations[metric]:.{decimals}f}" if entry.deviations else ""
                 repeated = column == ENGLISH and line.cell in self._repeated
                 figures[column, metric] = ScoreCell(
@@ -121,6 +124,10 @@ class WideTable:
         if line.untouched:
             names[-1 if names[-1] else 0] += f", {UNTOUCHED}"
         return TableRow(tuple(names), figures, line)
+
+    @property
+    def scored_rows(self) -> list[TableRow]:
+        return [row for row in self.rows if row.figures]
 
     @property
     def title(self) -> str:
@@ -168,11 +175,12 @@ class WideTable:
 
     @property
     def caption(self) -> str:
-        return f"{self.subject} {self.legend('*' if self.board.has_many_languages else 'Bold:')}"
+        has_many_languages = self.board.has_many_languages
+        return f"{self.subject} {self.legend(not has_many_languages, '*' if has_many_languages else 'Bold:')}"
 
-    def legend(self, mark_of_best: str) -> str:
+    def legend(self, has_intervals: bool, mark_of_best: str = "Bold:") -> str:
         sentences = [
-            "" if self.board.has_many_languages else self.INTERVALS,
+            self.INTERVALS if has_intervals else "",
             "avg is the unweighted mean of the languages." if AVERAGE in self.board.columns else "",
             self.common,
             f"{mark_of_best} {self.best}" if self.best else "",

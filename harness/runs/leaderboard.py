@@ -162,6 +162,11 @@ class Leaderboard:
         languages = self.means.get(column, [column])
         return [self.outcomes.get((cell, language)) or Outcome(cell, language, _NOT_RUN) for language in languages]
 
+    def size_of(self, column: str, untouched: bool) -> int:
+        """Counts the items of a language or a mean: all of them, or the untouched ones."""
+        touched = np.concatenate([self.touched[language] for language in self.means.get(column, [column])])
+        return int((~touched).sum()) if untouched else len(touched)
+
     def tested_line(self, cell: Cell, column: str) -> Line:
         """Returns the line that holds a cell's tests, which is that of the items that they cover."""
         untouched = Line(cell, untouched=True)

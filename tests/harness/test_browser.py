@@ -1,21 +1,22 @@
-"""The item browser, in Chromium."""
+"""The item browser, in Chromium and in Firefox."""
 
-import os
+import json
 import shutil
 from pathlib import Path
 
 import pytest
-from selenium import webdriver
+from PIL import Image
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.select import Select
 
 import harness
 from harness.methods import phrase_mark
-from tests.support import collections, processes
+from tests.support import browsers, collections, processes
+from tests.support.chat_server import reply
 from tests.support.colours import NOUNS, Colours, read_lines, write_benchmark, write_lines
 from translators import Reading
 
-pytestmark = pytest.mark.skipif(not (shutil.which("chromium") and shutil.which("chromedriver")), reason="no Chromium")
+pytestmark = pytest.mark.slow
 
 
 class Contrary:
@@ -45,55 +46,18 @@ class Broken:
         raise ValueError("never works")
 
 
-class Page:
-    def __init__(self, browser):
-        self.browser, self.run = browser, browser.execute_script
-
-    def open(self, path, address=""):
-        self.browser.get("about:blank")
-        self.browser.get(Path(path).absolute().as_uri() + address)
-        return self
-
-    def __getitem__(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def top_of(self, selector):
-        return self.run("return document.querySelector(arguments[0]).getBoundingClientRect().top", selector)
-
-    def resize(self, width):
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-
-    @property
-    def focus(self):
-        return self.run("return document.activeElement.id")
-
-    def count(self, **choices):
-        for name, value in choices.items():
-            if name == "find":
-                self["#find"].send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, value)
-            else:
-                Select(self[f"#{name}"]).select_by_value(value)
-        return self["#count"].text
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update", "disable-sync"]
-    flags += ["host-resolver-rules=MAP * ~NOTFOUND", *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]
-    for flag in flags:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as running:
+@pytest.fixture(scope="module", params=[browsers.chromium, browsers.firefox])
+def browser(request):
+    with request.param() as running:
         yield running
 
 
 @pytest.fixture
 def blank(browser):
-    yield Page(browser)
-    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert browser.get_log("browser") == []
+    page = browsers.Page(browser)
+    page.resize(1000)
+    yield page
+    assert not page.run("return window.errors")
 
 
 @pytest.fixture
@@ -108,7 +72,7 @@ def page(blank, tmp_path):
 
 def test_the_browser_filters_items_and_keeps_users_text_as_text(page):
     assert page.count() == "1–20 of 144" and page.count(language="it", show="errors") == "1–20 of 40"
-    assert page.count(show="fixed") == "not known: this row has no native row to compare with"
+    assert page.count(show="fixed") == "not known: this row is compared with no other"
     assert page.count(row="reference") == "1–20 of 40" and page.count(show="broken") == "no items"
     assert page.count(row="Contrary") == "1–8 of 8" and page.browser.title != "hit"
     assert "</script><img" in page["article"].text and "02012849-n" in page["article"].text
@@ -219,6 +183,7 @@ def test_predictions_that_never_had_pictures_do_not_call_them_lost(blank, data):
     rankings = [line.split("\t")[2:] for line in read_lines(data / "en.test.data.txt")]
     harness.report(harness.score({"theirs": {"en": rankings}}, data, languages="en"), out="page.html")
     page = blank.open("page.html")
+    assert "Click a picture" not in page["body"].text
     assert "scored without them" in page["#notices"].text and "No pictures" not in page["#items"].text
 
 
@@ -249,17 +214,15 @@ def test_a_count_leads_to_its_items_and_focus_and_scrolling_follow(page):
     assert page.count() == "41–48 of 48" and page.focus == "next"
 
 
-def test_the_page_fits_a_phone_and_has_a_dark_theme(page):
-    command = page.browser.execute_cdp_cmd
+def test_the_page_fits_a_phone(page):
     page.resize(390)
-    command("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]})
     page.run(
         "for (const x of document.querySelectorAll('details')) x.open = true;"
         "document.querySelector('.scroll').scrollLeft = 999"
     )
-    assert page.run("return document.documentElement.scrollWidth") <= 390
+    assert page.run("return document.documentElement.scrollWidth <= innerWidth")
+    processes.wait_for(page[".more"].is_displayed)
     assert 0 <= page.run("return document.querySelector('tbody .name').getBoundingClientRect().left") < 20
-    assert page["body"].value_of_css_property("background-color") == "rgba(20, 23, 28, 1)"
     page.run("document.querySelector('#gaps').parentElement.scrollLeft = 999")
     language = page.run("return document.querySelector('#gaps .language').getBoundingClientRect()")
     assert page["#gaps .language"].text == "en" and 0 <= language["left"] < language["right"] <= 390
@@ -279,3 +242,120 @@ def test_the_browser_handles_a_run_of_the_official_size(blank, plugin):
     assert (
         page.count(find="") == "1–20 of 968" and page.run("return document.querySelectorAll('main img').length") == 200
     )
+
+
+def test_the_page_has_a_dark_theme(page):
+    if page.browser.name == "firefox":
+        pytest.skip("only Chromium can be told to prefer one")
+    dark = [{"name": "prefers-color-scheme", "value": "dark"}]
+    page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": dark})
+    assert page["body"].value_of_css_property("background-color") == "rgba(20, 23, 28, 1)"
+
+
+def test_an_opened_item_returns_to_its_place_when_the_list_has_grown(page):
+    page.run("document.getElementById('item-en-12').scrollIntoView(); scrollBy(0, -520)")
+    top = page.top_of("#item-en-12")
+    page["#link-en-12"].click()
+    page.count(beside="Contrary")
+    page["#back"].click()
+    assert page.top_of("#item-en-12") == pytest.approx(top, abs=2) and page.focus == "link-en-12"
+
+
+@pytest.mark.parametrize("distance", [150, 2500])
+def test_a_reload_keeps_the_place_and_the_open_tables(page, distance):
+    page.run(f"document.getElementById('gains').closest('details').open = true; scrollTo(0, {distance})")
+    processes.wait_for(lambda: page.run("return history.state?.place"))
+    page.browser.refresh()
+    assert page.run("return scrollY") == pytest.approx(distance, abs=2) and page["#gains"].is_displayed()
+
+
+def test_back_closes_a_picture_and_returns_to_the_table_of_a_count(page):
+    page.run("document.getElementById('gaps').closest('details').open = true; scrollTo(0, 200)")
+    top = page.top_of("#gaps")
+    page["#gaps a"].click()
+    filtered = page.count()
+    for close in (page.browser.back, page["#large button:last-of-type"].click):
+        page[".picture"].click()
+        close()
+        processes.wait_for(
+            lambda: not page.run("return history.state.isEnlarged || document.querySelector('dialog').open")
+        )
+        assert page.count() == filtered
+    page.browser.back()
+    processes.wait_for(lambda: page.count() == "1–20 of 144")
+    assert page.top_of("#gaps") == pytest.approx(top, abs=2)
+
+
+def test_find_takes_any_spelling_and_says_when_it_matched_another_row(blank, tmp_path):
+    typed = {
+        "mısır": ["MISIR", "misir"],
+        "heiße": ["heisse"],
+        "वज़न": ["वजन"],
+        "बाँध": ["बांध"],
+        "gru alta": ["“gru alta.”"],
+    }
+    data = write_benchmark(tmp_path / "data", languages=["it"])
+    for file in (data / "it.test.data.txt", data / "translations/reference/it.tsv"):
+        for colour, phrase in zip(["rosso", "verde", "blu", "giallo", "viola"], typed, strict=True):
+            write_lines(file, [line.replace(f"bam {colour}", phrase) for line in read_lines(file)])
+    harness.report(harness.grid(data, ["native", "reference"], Colours()), out="page.html")
+    page = blank.open("page.html")
+    for phrase, spellings in typed.items():
+        for spelling in spellings:
+            assert page.count(find=spelling) == "1–1 of 1" and page[".phrase"].text == phrase
+    assert "not shown" not in page["article"].text
+    assert page.count(find="green ban") == "1–1 of 1" and "not shown: reference" in page["article"].text
+
+
+def test_the_focus_never_lies_behind_the_controls(page):
+    page.run("document.getElementById('link-en-12').focus()")
+    for _ in range(30):
+        page.browser.switch_to.active_element.send_keys(Keys.SHIFT, Keys.TAB)
+        assert (
+            page.top_of(":focus")
+            >= page.run("return document.getElementById('controls').getBoundingClientRect().bottom") - 1
+        )
+
+
+def test_beside_lines_up_the_pictures_and_names_the_row_of_an_enlarged_one(page):
+    page.count(beside="Contrary")
+    assert page.top_of("section .ranked") == page.top_of("section + section .ranked")
+    ActionChains(page.browser).double_click(page["section + section .picture"]).perform()
+    assert page["#large-caption"].text.startswith("Contrary · rank 1 of 6")
+
+
+def test_the_tables_say_what_they_cover(blank, tmp_path):
+    data = write_benchmark(tmp_path / "data", languages=["en", "it", "fa", "de", "es", "fr", "tr"])
+    harness.report(harness.grid(data, "native", Colours(), ["plain", Tuned()]), out="page.html")
+    page = blank.open("page.html")
+    page.run("document.getElementById('gains').closest('details').open = true")
+    assert "untouched" in page[".by-language thead"].text and "[" in page[".by-language tbody"].text
+    assert "items" in page["#gains thead"].text and "Gains in points over plain" in page["details:has(#gains)"].text
+
+
+def test_errors_are_filtered_by_cause_and_a_pool_shows_its_golds(blank, tmp_path):
+    Path("pool/images").mkdir(parents=True)
+    for number in range(30):
+        Image.new("RGB", (8, 8), (255 - 8 * number, 8 * number, 0)).save(f"pool/images/{number}.png")
+    items = [{"phrase": "red", "gold": {"2.png": 3, "29.png": 1}}, {"phrase": "green", "gold": "1.png"}]
+    harness.report(
+        harness.grid(write_lines(Path("pool/en.jsonl"), map(json.dumps, items)), "native", Colours()), out="page.html"
+    )
+    page = blank.open("page.html")
+    assert (
+        page["#item-en-1 figure:last-child"].text == "30 gold 1"
+        and len(page["#item-en-1 .ranked"].text.splitlines()) == 11
+    )
+    assert (
+        page.count(show="cause: the encoder fails with the reference too") == "1–1 of 1"
+        and "rank 29" in page["article"].text
+    )
+
+
+def test_a_chat_models_replies_stand_under_its_pictures(blank, data, server):
+    server.answer = lambda body: reply('{"picture": 2}')
+    harness.report(
+        harness.grid(data, "native", None, f"judge:m,url={server.url},prompt=choose", limit=2), out="page.html"
+    )
+    text = blank.open("page.html")[".replies"].text
+    assert '{"picture": 2}' in text and "2 = rank 1" in text

@@ -29,7 +29,10 @@ function linkTo(change, text) {
   return element("a", { href: address({ ...currentView(), ...change }) }, text);
 }
 
+let drawnAddress = null;
+
 function render() {
+  drawnAddress = location.hash;
   const view = currentView();
   for (const name of CONTROLS) if (byId(name).value !== view[name]) byId(name).value = view[name];
   const unknown = unknownParts(view);
@@ -52,7 +55,9 @@ function render() {
 
   const focused = document.activeElement.id;
   const cells = beside < 0 ? [cell] : [cell, beside];
-  byId("items").replaceChildren(...shown.map((entry) => article(entry, cells, address({ ...view, item: entry.id }))));
+  const elsewhere = (entry) => single ? [] : hiddenRowsThatMatch(entry, typedWords(view), cells);
+  byId("items").replaceChildren(...shown.map((entry) =>
+    article(entry, cells, address({ ...view, item: entry.id }), elsewhere(entry))));
   if (focused) byId(focused)?.focus({ preventScroll: true });
 
   const range = found.length ? `${start + 1}–${start + shown.length} of ${found.length}` : undecided.length ? "" : "no items";
@@ -89,30 +94,13 @@ function showButtons(page, pages, isSingle) {
   byId("back").hidden = !isSingle;
 }
 
-// The reader's place: the first item that shows below the controls, where it starts, and how far it must still reach.
-function currentPlace() {
-  const below = Math.max(0, byId("controls").getBoundingClientRect().bottom);
-  const first = [...byId("items").children].find((one) => one.getBoundingClientRect().bottom > below);
-  if (!first) return null;
-  const { top, bottom } = first.getBoundingClientRect();
-  return top < innerHeight ? { id: first.id, top, bottom: Math.min(bottom, below + 40) } : null;
-}
-
-function returnTo(place) {
-  const found = place && byId(place.id);
-  if (!found) return false;
-  // An item can have become shorter than the part of it that was scrolled away.
-  const { top, height } = found.getBoundingClientRect();
-  scrollBy(0, top - Math.max(place.top, place.bottom - height));
-  return true;
-}
-
 function go(change, { replace = false, keepPlace = false } = {}) {
-  const place = currentPlace();
-  history.replaceState({ ...history.state, place }, "");
-  // An item remembers the list's place, for its own Back button.
-  const listPlace = currentView().item ? history.state.listPlace : place;
-  history[replace ? "replaceState" : "pushState"]({ listPlace }, "", address({ ...currentView(), ...change }));
+  remember();
+  const { place, open } = history.state;
+  // A single item remembers where it stood in the list, for its own Back button.
+  const opened = !currentView().item && byId(`item-${change.item}`);
+  const listPlace = opened ? placeOf(opened) : history.state.listPlace;
+  history[replace ? "replaceState" : "pushState"]({ listPlace, open }, "", address({ ...currentView(), ...change }));
   render();
   if (keepPlace) returnTo(place);
   else byId("top").scrollIntoView();
@@ -132,7 +120,7 @@ byId("back").addEventListener("click", () => {
   const [{ item }, place] = [currentView(), history.state?.listPlace];
   go({ item: "" });
   const link = byId(`link-${item}`);
-  const isBack = link && returnTo(place);
+  const isBack = link && place?.id === `item-${item}` && returnTo(place);
   (link ?? byId("row")).focus({ preventScroll: Boolean(isBack) });
 });
 
@@ -147,10 +135,17 @@ addEventListener("click", (event) => {
 });
 
 function followAddress() {
-  render();
-  if (!returnTo(history.state?.place) && location.hash.length > 1) byId("top").scrollIntoView();
+  // Closing an enlarged picture goes back in the history too, and must leave the list as it is.
+  if (byId("large").open) byId("large").close();
+  if (location.hash !== drawnAddress) render();
+  if (!restore(history.state) && location.hash.length > 1) byId("top").scrollIntoView();
 }
-history.scrollRestoration = "manual";
 addEventListener("popstate", followAddress);
-addEventListener("pagehide", () => history.replaceState({ ...history.state, place: currentPlace() }, ""));
 followAddress();
+
+// On a narrow screen, a table says that it has more columns.
+for (const box of document.querySelectorAll(".scroll")) {
+  const hint = element("p", { className: "note more", hidden: true }, "Scroll sideways for more columns →");
+  box.before(hint);
+  new ResizeObserver(() => { hint.hidden = box.scrollWidth <= box.clientWidth; }).observe(box);
+}

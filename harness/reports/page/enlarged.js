@@ -22,9 +22,27 @@ function enlarge(phrase, pictures, place) {
     if (key === "ArrowLeft") step(-1);
     if (key === "ArrowRight") step(1);
   };
-  if (!dialog.open) dialog.showModal();
+  if (!dialog.open) {
+    // An entry of its own lets the browser's Back close the picture.
+    remember();
+    history.pushState({ ...history.state, isEnlarged: true }, "");
+    isJustOpened = true;
+    dialog.showModal();
+  }
 }
 
-byId("large").addEventListener("click", ({ target }) => {
-  if (target.matches("dialog, img")) byId("large").close();
+let isJustOpened = false;
+
+byId("large").addEventListener("click", (event) => {
+  // The second click of a double click lands on the picture that the first has opened.
+  const isSecondClick = isJustOpened && event.detail > 1;
+  isJustOpened = false;
+  if (isSecondClick) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else if (event.target.matches("dialog, img")) byId("large").close();
+}, { capture: true });
+
+byId("large").addEventListener("close", () => {
+  if (history.state?.isEnlarged && !byId("large").open) history.back();
 });

@@ -89,31 +89,38 @@ function replies(found, order) {
     ]));
 }
 
-function answer(entry, cell) {
+// Its three parts line up with those of the row beside it.
+function answer(entry, cell, isBeside) {
   const row = entry.set.rows[cell];
-  const heading = element("bdi", { className: "row" }, data.cells[cell].label);
-  if (!row) return element("section", {}, heading, " ", note(`has no scores in ${entry.language}`));
-  const { against } = data.cells[cell];
+  const { label, against } = data.cells[cell];
+  const heading = element("bdi", { className: "row" }, label);
+  if (!row) return element("section", {}, element("div", {}, heading, " ", note(`has no scores in ${entry.language}`)));
   const [rank, before] = [rankOf(entry, cell), rankOf(entry, against)];
   const place = rank === Infinity ? "gold not chosen" : `gold at rank ${rank}`;
-  return element("section", {}, heading, " ",
-    element("span", { className: rank > 1 ? "wrong" : "right" },
-      rank === null ? "no gold" : `${place}${Number.isFinite(before) ? ` (${data.cells[against].label}: ${before})` : ""}`),
-    row.causes[entry.index] ? note(` Cause: ${row.causes[entry.index]}.`) : "",
-    row.seen.includes(entry.index) ? note(" † This row was trained or tuned on this item.") : "",
-    element("p", {}, ...(readingsOf(entry, cell) ?? []).map(reading)),
-    element("div", { className: "ranked" }, ...candidates(entry, row, data.cells[cell].label)),
-    row.tied.includes(entry.index) ? note("The model's judgements tied, so something else chose the first picture.") : "",
-    replies(row.replies[entry.index] ?? [], row.rankings[entry.index].map((position) => entry.item.candidates[position])),
-    ...evidence(row.evidence[entry.index] ?? [], entry.item.phrase));
+  const comparison = Number.isFinite(before) ? ` (${data.cells[against].label}: ${before})` : "";
+  const order = row.rankings[entry.index].map((position) => entry.item.candidates[position]);
+  return element("section", {},
+    element("div", {}, heading, " ",
+      element("span", { className: rank > 1 ? "wrong" : "right" }, rank === null ? "no gold" : place + comparison),
+      row.causes[entry.index] ? note(` Cause: ${row.causes[entry.index]}.`) : "",
+      row.seen.includes(entry.index) ? note(" † This row was trained or tuned on this item.") : "",
+      element("p", {}, ...(readingsOf(entry, cell) ?? []).map(reading))),
+    element("div", { className: "ranked" }, ...candidates(entry, row, isBeside && label)),
+    element("div", {},
+      row.tied.includes(entry.index) ? note("The model's judgements tied, so something else chose the first picture.") : "",
+      replies(row.replies[entry.index] ?? [], order),
+      ...evidence(row.evidence[entry.index] ?? [], entry.item.phrase)));
 }
 
-function article(entry, cells, href) {
+// `foundIn` holds the rows that are not shown, and through whose readings Find matched this item.
+function article(entry, cells, href, foundIn) {
   const { language, item, number } = entry;
+  const others = foundIn.map((cell) => data.cells[cell].label).join(", ");
   return element("article", { id: `item-${entry.id}` },
     element("header", {},
       element("bdi", { className: "phrase", lang: language, dir: "auto" }, item.phrase),
       element("a", { href, id: `link-${entry.id}`, title: "This item alone" }, `${language} ${number}`),
-      item.target ? element("span", { className: "note" }, "target ", element("bdi", { lang: language }, item.target)) : ""),
-    element("div", { className: "answers" }, ...cells.map((cell) => answer(entry, cell))));
+      item.target ? element("span", { className: "note" }, "target ", element("bdi", { lang: language }, item.target)) : "",
+      others ? note(`Found in a row that is not shown: ${others}`) : ""),
+    element("div", { className: "answers" }, ...cells.map((cell) => answer(entry, cell, cells.length > 1))));
 }

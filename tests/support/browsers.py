@@ -1,0 +1,77 @@
+"""Chromium and Firefox, cut off from the network, and a page in either."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
+
+
+def _programs(*names):
+    if not all(found := [shutil.which(name) for name in names]):
+        pytest.skip(f"{' and '.join(names)} are not both installed")
+    return found
+
+
+def chromium():
+    options = webdriver.ChromeOptions()
+    options.binary_location, driver = _programs("chromium", "chromedriver")
+    flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update", "disable-sync"]
+    flags += ["host-resolver-rules=MAP * ~NOTFOUND", *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]
+    for flag in flags:
+        options.add_argument(f"--{flag}")
+    return webdriver.Chrome(options, webdriver.ChromeService(driver))
+
+
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location, driver = _programs(
+        "firefox-esr" if shutil.which("firefox-esr") else "firefox", "geckodriver"
+    )
+    options.add_argument("-headless")
+    # No name is looked up, so nothing leaves the machine.
+    options.set_preference("network.dns.disabled", True)
+    options.set_preference("network.proxy.type", 0)
+    options.set_preference("datareporting.policy.dataSubmissionEnabled", False)
+    return webdriver.Firefox(options, webdriver.FirefoxService(driver))
+
+
+class Page:
+    def __init__(self, browser):
+        self.browser, self.run = browser, browser.execute_script
+
+    def open(self, path, address=""):
+        self.browser.get("about:blank")
+        self.browser.get(Path(path).absolute().as_uri() + address)
+        self.run("errors = []; addEventListener('error', ({message}) => errors.push(message))")
+        return self
+
+    def __getitem__(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def top_of(self, selector):
+        return self.run("return document.querySelector(arguments[0]).getBoundingClientRect().top", selector)
+
+    def resize(self, width):
+        """Firefox's window is never narrower than about 500 pixels."""
+        if self.browser.name == "firefox":
+            self.browser.set_window_size(width, 880)
+        else:
+            size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+            self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+
+    @property
+    def focus(self):
+        return self.run("return document.activeElement.id")
+
+    def count(self, **choices):
+        for name, value in choices.items():
+            if name == "find":
+                self["#find"].send_keys(Keys.CONTROL, "a")
+                self["#find"].send_keys(Keys.DELETE, value)
+            else:
+                Select(self[f"#{name}"]).select_by_value(value)
+        return self["#count"].text
