@@ -48,7 +48,9 @@ class ProjectedTower(torch.nn.Module):
         head = load_file(weights.folder / side / _HEAD)
         tower = cls(weights.folder / side, width=len(head["1.weight"]))
         tower.head.load_state_dict(head)
-        return cast(ProjectedTower, fused(tower.eval().to(weights.device, DTYPES[weights.precision])))
+        return cast(
+            ProjectedTower, fused(tower.eval().to(weights.device, DTYPES[weights.precision]), weights.precision)
+        )
 
     def save(self, folder: Path) -> None:
         self.backbone.save_pretrained(folder)

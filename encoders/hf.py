@@ -98,7 +98,7 @@ def _load_tower(weights: Weights, config: Any, side: str) -> Any:
         tower_config.projection_dim = config.projection_dim
     model_class = getattr(transformers, _TOWER_CLASSES[config.model_type][side])
     model = load_whole(model_class, weights.folder, config=tower_config, dtype=DTYPES[weights.precision])
-    return fused(model.to(weights.device))
+    return fused(model.to(weights.device), weights.precision)
 
 
 def _finish_only(model: Any, pooled: slice) -> None:

@@ -9,6 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from encoders.int8 import Int8Linear
+
 # By transformers' name: oneDNN's name and algorithm, and torch's own function.
 ACTIVATIONS: dict[str, tuple[str, str, Callable[[Tensor], Tensor]]] = {
     "none": ("none", "", lambda x: x),
@@ -17,6 +19,8 @@ ACTIVATIONS: dict[str, tuple[str, str, Callable[[Tensor], Tensor]]] = {
     "silu": ("swish", "", functional.silu),
 }
 _TYPICAL_ROWS = 1024
+_IN_EIGHT_BITS = "in_eight_bits"
+"""The attribute under which a weight holds its Int8Linear."""
 
 
 @cache
@@ -70,6 +74,9 @@ class FasterFunctions(TorchFunctionMode):
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
         kwargs = kwargs or {}
+        if func is functional.linear and len(args) > 1 and (layer := getattr(args[1], _IN_EIGHT_BITS, None)):
+            bias = args[2] if len(args) == 3 else kwargs.get("bias")
+            return layer.forward(args[0]) if bias is None else layer.forward(args[0]).add_(bias)
         if func is functional.linear and not kwargs and args[0].dtype == args[1].dtype and has_onednn(args[0].dtype):
             return _onednn(args[0], args[1].contiguous(), args[2] if len(args) == 3 else None, "none")
         if func is functional.scaled_dot_product_attention and len(args) == 3:
@@ -97,7 +104,25 @@ def _perceptron_names(module: torch.nn.Module) -> tuple[str, str] | None:
     return _PERCEPTRONS.get(type(module).__name__) if type(module).__module__.startswith(_LIBRARIES) else None
 
 
-def fused(model: Any) -> Any:
+def fused(model: Any, precision: str) -> Any:
+    """Prepares a library's model for these kernels."""
+    _fuse_activations(model, precision == "int8")
+    if precision == "int8":
+        _round_the_blocks(model)
+    return model
+
+
+def _round_the_blocks(model: Any) -> None:
+    """The layers stay where they are, since libraries read their weights. `FasterFunctions` finds the rounded ones."""
+    stacks = (module for name, module in model.named_modules() if name.endswith(("layer", "layers", "blocks")))
+    layers = {layer for stack in stacks for layer in stack.modules() if type(layer) is torch.nn.Linear}
+    if not layers:
+        raise ValueError("int8 serves transformers, and this model has no such layers; use --precision fp32")
+    for layer in layers:
+        setattr(layer.weight, _IN_EIGHT_BITS, Int8Linear(layer.weight, None))
+
+
+def _fuse_activations(model: Any, in_eight_bits: bool) -> None:
     """Joins each perceptron's first layer with its activation, which is recognised by what it computes."""
     probe = torch.cat([torch.linspace(-4, 4, 33), torch.tensor([-100.0, 100.0])])
     for parent in list(model.modules()):
@@ -114,17 +139,17 @@ def fused(model: Any) -> Any:
                 if own(probe).allclose(activation(probe.clone()), atol=1e-6)
             )
             if name := next(same, None):
-                setattr(parent, first, _Activated(layer, name))
+                setattr(parent, first, _Activated(layer, name, in_eight_bits))
                 setattr(parent, second, torch.nn.Identity())
-    return model
 
 
 class _Activated(torch.nn.Module):
     """Not packed: beside the mapped file, that would hold the weights twice."""
 
-    def __init__(self, layer: torch.nn.Linear, activation: str) -> None:
+    def __init__(self, layer: torch.nn.Linear, activation: str, in_eight_bits: bool) -> None:
         super().__init__()
         self.weight, self.bias, self._activation = layer.weight, layer.bias, activation
+        self._rounded = Int8Linear(layer.weight, layer.bias, activation) if in_eight_bits else None
 
     def forward(self, x: Tensor) -> Tensor:
-        return _onednn(x, self.weight, self.bias, self._activation)
+        return self._rounded.forward(x) if self._rounded else _onednn(x, self.weight, self.bias, self._activation)

@@ -17,7 +17,9 @@ class Pictures:
 
     def __init__(self, weights: Weights) -> None:
         self._device, self.prepare = weights.device, Processor(weights.folder)
-        self._model = fused(load_whole(AutoModel, weights.folder, dtype=DTYPES[weights.precision]).to(weights.device))
+        self._model = fused(
+            load_whole(AutoModel, weights.folder, dtype=DTYPES[weights.precision]).to(weights.device), weights.precision
+        )
         if hasattr(self._model.config, "text_config"):
             raise ValueError(
                 "a model with a text tower could be the encoder under test, so it cannot choose look-alikes"

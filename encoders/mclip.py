@@ -34,7 +34,7 @@ class Texts:
         state = read_tensors(safe if safe.is_file() else weights.folder / "pytorch_model.bin")
         whole = torch.nn.ModuleDict({"transformer": self._transformer, "LinearTransformation": self._linear})
         check_match(whole, weights.folder, *whole.load_state_dict(state, strict=False, assign=True))
-        fused(whole.eval().to(weights.device, DTYPES[weights.precision]))
+        fused(whole.eval().to(weights.device, DTYPES[weights.precision]), weights.precision)
 
     def embed(self, texts: Sequence[str], language: str) -> ArrayLike:
         inputs = self._tokenizer(

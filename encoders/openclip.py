@@ -80,7 +80,9 @@ def _load(weights: Weights, pictures: bool) -> Any:
     check_left_over(file, unused, ("",), missing)
     if not pictures:
         model.visual = None
-    return fused((model.visual if pictures else model).eval().to(weights.device, DTYPES[weights.precision]))
+    return fused(
+        (model.visual if pictures else model).eval().to(weights.device, DTYPES[weights.precision]), weights.precision
+    )
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from encoders.runtime import DTYPES, collate, inference, to_numpy
 def _load(weights: Weights, unused: str) -> Any:
     model = load_whole(transformers.VisionTextDualEncoderModel, weights.folder, dtype=DTYPES[weights.precision])
     delattr(model, unused)
-    return fused(model.to(weights.device))
+    return fused(model.to(weights.device), weights.precision)
 
 
 class Texts:

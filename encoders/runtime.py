@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from encoders.kernels import FasterFunctions
 
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.float32}
+"""With int8, all but the products of the linear layers stays in float32."""
 _MOST_STREAMS = 4
 
 

@@ -34,7 +34,7 @@ class _Tower:
             raise ValueError(f"{weights.folder} has no modules.json, so it is no sentence-transformers model")
         self._device = weights.device
         self._model = load_sentence_encoder(weights.folder, weights.device)
-        fused(self._model.to(DTYPES[weights.precision]))
+        fused(self._model.to(DTYPES[weights.precision]), weights.precision)
 
     def _encode(self, inputs: Sequence[Any]) -> ArrayLike:
         with inference(self._device):

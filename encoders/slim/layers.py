@@ -6,8 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
+from encoders.int8 import Int8Linear
 from encoders.kernels import Linear, attend
 from encoders.loading import check_left_over, read_tensors
+from encoders.runtime import DTYPES
 from encoders.slim.config import Shape, weight_files
 
 # quick_gelu(x) is silu(1.702 x) / 1.702, so with scaled weights it can be fused too.
@@ -17,8 +19,9 @@ _QUICK = 1.702
 class Tensors:
     """Each is taken once, so that what is missing or left over shows."""
 
-    def __init__(self, folder: Path, prefixes: tuple[str, ...], dtype: torch.dtype) -> None:
-        self._folder, self._prefixes, self.dtype = folder, prefixes, dtype
+    def __init__(self, folder: Path, prefixes: tuple[str, ...], precision: str) -> None:
+        self._folder, self._prefixes, self.dtype = folder, prefixes, DTYPES[precision]
+        self._is_int8 = precision == "int8"
         self._taken: set[str] = set()
         self.remap()
 
@@ -37,13 +40,19 @@ class Tensors:
     def take(self, name: str) -> Tensor:
         return self.mapped(name).to(torch.float32, copy=True)
 
-    def linear(self, *names: str, activation: str = "none", before: float = 1, after: float = 1) -> Linear:
-        """Several names are joined into one layer. Its input is scaled by `before`, and its output by `after`."""
+    def linear(
+        self, *names: str, activation: str = "none", before: float = 1, after: float = 1, pooled: bool = False
+    ) -> Linear | Int8Linear:
+        """Several names are joined into one layer. Its input is scaled by `before`, and its output by `after`.
+
+        A layer that sees only the `pooled` position takes little time, so it is not rounded to eight bits.
+        """
         weights = [self.mapped(f"{name}.weight") for name in names]
         weight = torch.cat(weights) if len(weights) > 1 else weights[0]
         weight = weight if before == after == 1 else weight.float() * (before * after)
         bias = torch.cat([self.take(f"{name}.bias") for name in names]) * after
-        return Linear(weight.to(self.dtype), bias.to(self.dtype), activation)
+        kind = Int8Linear if self._is_int8 and not pooled else Linear
+        return kind(weight.to(self.dtype), bias.to(self.dtype), activation)
 
     def check(self, missing: str | None = None) -> None:
         left = [name for name in self._tensors if name not in self._taken]
@@ -65,10 +74,10 @@ class Norm:
 class Perceptron:
     """A transformer layer's two linear layers and their activation."""
 
-    def __init__(self, tensors: Tensors, name: str, shape: Shape) -> None:
+    def __init__(self, tensors: Tensors, name: str, shape: Shape, pooled: bool) -> None:
         activation, scale = ("silu", _QUICK) if shape.activation == "quick_gelu" else (shape.activation, 1)
-        self._up = tensors.linear(f"{name}.fc1", activation=activation, after=scale)
-        self._down = tensors.linear(f"{name}.fc2", before=1 / scale)
+        self._up = tensors.linear(f"{name}.fc1", activation=activation, after=scale, pooled=pooled)
+        self._down = tensors.linear(f"{name}.fc2", before=1 / scale, pooled=pooled)
 
     def __call__(self, x: Tensor) -> Tensor:
         return self._down.forward(self._up.forward(x))
@@ -80,12 +89,10 @@ class _Layer:
         self._heads, self._causal = shape.heads, causal
         self._first_norm, self._second_norm = (Norm(tensors, f"{name}.layer_norm{n}", shape) for n in (1, 2))
         query, *others = (f"{name}.self_attn.{part}_proj" for part in "qkv")
-        self._query = tensors.linear(query) if pooled else None
+        self._query = tensors.linear(query, pooled=True) if pooled else None
         self._joined = tensors.linear(*others) if pooled else tensors.linear(query, *others)
-        self._out, self._perceptron = (
-            tensors.linear(f"{name}.self_attn.out_proj"),
-            Perceptron(tensors, f"{name}.mlp", shape),
-        )
+        self._out = tensors.linear(f"{name}.self_attn.out_proj", pooled=pooled)
+        self._perceptron = Perceptron(tensors, f"{name}.mlp", shape, pooled)
 
     def __call__(self, x: Tensor, positions: Tensor | None) -> Tensor:
         (count, length, width), normed = x.shape, self._first_norm(x)

@@ -10,7 +10,7 @@ from torch import Tensor
 from encoders.kernels import Linear
 from encoders.pixels import ByteFeed, resized
 from encoders.protocol import Weights
-from encoders.runtime import DTYPES, in_streams
+from encoders.runtime import in_streams
 from encoders.slim.config import Preprocessing, Shape
 from encoders.slim.layers import Norm, Perceptron, Stack, Tensors
 from encoders.tokens import Tokens
@@ -20,14 +20,16 @@ class Texts:
     """A CLIP or SigLIP text tower."""
 
     def __init__(self, weights: Weights, shape: Shape) -> None:
-        tensors = Tensors(weights.folder, ("text_model.", "text_projection."), DTYPES[weights.precision])
+        tensors = Tensors(weights.folder, ("text_model.", "text_projection."), weights.precision)
         self._shape, self._dtype = shape, tensors.dtype
         self._stack = Stack(tensors, "text_model.encoder", shape, causal=shape.is_clip, pooled=True)
         self._norm = Norm(tensors, "text_model.final_layer_norm", shape)
         if shape.is_clip:
-            self._head = Linear(tensors.take("text_projection.weight").to(tensors.dtype), None)
+            self._head: Callable[[Tensor], Tensor] = Linear(
+                tensors.take("text_projection.weight").to(tensors.dtype), None
+            )
         else:
-            self._head = tensors.linear("text_model.head")
+            self._head = tensors.linear("text_model.head", pooled=True)
         self._places = tensors.take("text_model.embeddings.position_embedding.weight")
         # It stays mapped: most of a large vocabulary is never read.
         self._words = tensors.mapped("text_model.embeddings.token_embedding.weight")
@@ -47,7 +49,7 @@ class Texts:
             # OpenAI's configs give 2 for the end token, which is in truth the highest.
             ends = (ids if self._shape.end_token == 2 else ids.eq(self._shape.end_token or 0).int()).argmax(1)
         x = (self._words[ids].float() + self._places[: ids.shape[1]]).to(self._dtype)
-        return self._head.forward(self._norm(self._stack(x, ends)))
+        return self._head(self._norm(self._stack(x, ends)))
 
 
 class Pictures:
@@ -56,7 +58,7 @@ class Pictures:
     cuts_batches = True
 
     def __init__(self, weights: Weights, shape: Shape, preprocessing: Preprocessing) -> None:
-        tensors = Tensors(weights.folder, ("vision_model.", "visual_projection."), DTYPES[weights.precision])
+        tensors = Tensors(weights.folder, ("vision_model.", "visual_projection."), weights.precision)
         self._preprocessing, self._dtype, self._is_clip = preprocessing, tensors.dtype, shape.is_clip
         self._feed = ByteFeed(self._embed, preprocessing.mean, preprocessing.deviation)
         kernel = tensors.take("vision_model.embeddings.patch_embedding.weight")
@@ -99,8 +101,9 @@ class _AttentionPool:
         by_head = shape.heads, query.shape[1], -1
         self._asks = torch.einsum("hd,hdw->wh", query * query.shape[1] ** -0.5, weights[1].view(by_head))
         self._values, self._value_bias, self._dtype = weights[2].view(by_head).clone(), biases[2].clone(), tensors.dtype
-        self._out, self._norm = tensors.linear(f"{name}.attention.out_proj"), Norm(tensors, f"{name}.layernorm", shape)
-        self._perceptron = Perceptron(tensors, f"{name}.mlp", shape)
+        self._out = tensors.linear(f"{name}.attention.out_proj", pooled=True)
+        self._norm = Norm(tensors, f"{name}.layernorm", shape)
+        self._perceptron = Perceptron(tensors, f"{name}.mlp", shape, pooled=True)
 
     def __call__(self, states: Tensor) -> Tensor:
         states = states.float()

@@ -49,7 +49,9 @@ RunFolder = Annotated[
     Path | None, _text("--out", metavar="DIR", help="The run folder. Default: a new one in results/runs.")
 ]
 Cache = Annotated[Path | None, _text("--cache", metavar="DIR", help="Default: $VWSD_CACHE, or your user cache folder.")]
-Precision = Annotated[str | None, _text("--precision", metavar="fp32|bf16|fp16", help="Default: fp32.")]
+Precision = Annotated[
+    str | None, _text("--precision", metavar="NAME", help="fp32 (default), int8 (fastest on a CPU), bf16 or fp16.")
+]
 Device = Annotated[
     str | None, _text("--device", metavar="DEVICE", help="cpu, cuda, cuda:N or mps. Default: the best one present.")
 ]

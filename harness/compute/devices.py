@@ -11,22 +11,14 @@ from functools import cache
 from pathlib import Path
 
 from harness.common.console import say
-from harness.common.errors import BadInput, Failure, counted, unknown
+from harness.common.errors import BadInput, Failure, counted
 from harness.common.overrides import Override, set_for_now
-
-PRECISIONS = ("fp32", "bf16", "fp16")
 
 
 def check_device(device: str) -> None:
     """Refuses a name that is no device's."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
         raise BadInput(f"unknown device '{device}'; use auto, cpu, cuda, cuda:N or mps")
-
-
-def check_precision(precision: str) -> None:
-    """Refuses a name that is no precision's."""
-    if precision not in PRECISIONS:
-        raise unknown("precision", precision, PRECISIONS)
 
 
 def resolve(device: str) -> str:

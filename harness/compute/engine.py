@@ -9,12 +9,12 @@ from typing import Any
 
 from harness.common.console import progress, say
 from harness.common.files import default_cache
-from harness.compute import devices
 from harness.compute.failure_memo import FailureMemo
 from harness.compute.ledger import Ledger
 from harness.compute.model_files import ModelFiles
 from harness.compute.model_slot import ModelSlot
 from harness.compute.placement import Placement, Slurm
+from harness.compute.precisions import check_precision
 from harness.compute.store.shards import ShardFolder, Stored
 from harness.compute.task import Input, Task
 from harness.services.account import Account
@@ -32,7 +32,7 @@ class Engine:
         slurm: Slurm | None = None,
         budget: float | None = None,
     ) -> None:
-        devices.check_precision(precision)
+        check_precision(precision, device)
         self.cache = Path(cache or default_cache()).expanduser().absolute()
         self.precision = precision
         self.placement = Placement(self.cache, device, workers, slurm)

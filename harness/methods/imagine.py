@@ -14,6 +14,7 @@ from encoders.quiet import quieten_transformers
 from harness.common.errors import optional_module
 from harness.common.text import digest
 from harness.compute.model_files import Model
+from harness.compute.precisions import refuse_int8
 from harness.compute.store.shards import folder_name
 from harness.compute.task import Task, versions
 from harness.methods.context import Context
@@ -85,6 +86,7 @@ class Imagine(PictureQueryStep):
         self.models = [Model.parse(self.model, "diffusers")]
 
     def start(self, setup: Setup) -> None:
+        refuse_int8(setup.precision, "imagine")
         snapshot = setup.snapshot(self.models[0])
         given = {
             "num_inference_steps": self.steps,

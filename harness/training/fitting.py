@@ -11,6 +11,7 @@ from harness.common.console import progress, say
 from harness.common.errors import BadInput, Failure, counted, describe, explained
 from harness.compute import devices
 from harness.compute.engine import Engine
+from harness.compute.precisions import check_precision, refuse_int8
 from harness.models.checkpoint import Checkpoint, Epoch
 from harness.names.translators import Translators
 from harness.pictures.trained import sketches_of
@@ -54,7 +55,8 @@ class GradientRecipe(Recipe):
 
     def train(self, out: Path) -> Checkpoint:
         settings = self.settings
-        devices.check_precision(settings.precision)
+        check_precision(settings.precision)
+        refuse_int8(settings.precision, "training")
         # Frozen vectors are stored in float32, whatever the precision of the training itself.
         engine = Engine(settings.cache, settings.device)
         engine.models.pins = settings.pins

@@ -12,7 +12,7 @@ import transformers
 from PIL import Image
 
 import harness
-from encoders import hf, sbert
+from encoders import hf, int8, sbert
 from encoders.catalogue import CATALOGUE
 from encoders.protocol import Weights
 from harness.names.encoders import Encoders
@@ -34,6 +34,11 @@ def ours(encoder, text, pictures, language="en", **options):
     frame = harness.rank(text, pictures, language, encoders=encoder, **options)
     assert set(frame.status) == {"ok"}, frame.status[0]
     return frame.set_index("picture").score[[str(path) for path in pictures]].to_numpy(float)
+
+
+def check_int8(encoder, text, pictures, expected):
+    if int8.is_available():
+        assert 1e-6 < np.abs(ours(encoder, text, pictures, precision="int8", device="cpu") - expected).max() < 0.03
 
 
 def cosines(text, pictures):
@@ -89,6 +94,7 @@ def test_an_open_clip_model_gives_its_librarys_vectors(tiny, pictures):
     folder = tiny("open_clip_folder")
     expected = documented_open_clip(f"local-dir:{folder}", "red bam", pictures)
     assert ours(f"open_clip:{folder}", "red bam", pictures) == pytest.approx(expected, abs=1e-5)
+    check_int8(f"open_clip:{folder}", "red bam", pictures, expected)
 
 
 def test_open_clip_by_architecture_takes_the_tags_preprocessing(tiny, pictures, tmp_path, monkeypatch):
@@ -124,6 +130,7 @@ def test_an_m_clip_model_gives_its_librarys_vectors(m_clip, tiny, pictures):
     text = model.forward(TEXTS, transformers.AutoTokenizer.from_pretrained(folder))[1:]
     expected = cosines(text, clip_pictures(tiny("clip"), pictures))
     assert ours(f"m-clip:{folder},pictures=hf:{tiny('clip')}", "blue", pictures) == pytest.approx(expected, abs=1e-5)
+    check_int8(f"m-clip:{folder},pictures=hf:{tiny('clip')}", "blue", pictures, expected)
 
 
 def test_a_shared_picture_tower_is_embedded_once(m_clip, tiny, data, tmp_path):

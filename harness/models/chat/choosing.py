@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from harness.common.errors import BadInput
 from harness.compute.model_files import Model, Snapshot
+from harness.compute.precisions import refuse_int8
 from harness.compute.task import versions
 from harness.models.chat.tasks import Ask, AskServer, AskTextModel, AskVisionModel
 from harness.pictures.picture import DECODING_VERSION
@@ -35,6 +36,7 @@ def local_task(
     kind: type[AskTextModel | AskVisionModel], model: Model, snapshot_of: Callable[[Model], Snapshot], precision: str
 ) -> Ask:
     """It fetches the model if need be."""
+    refuse_int8(precision, f"the local chat model {model.location}")
     snapshot = snapshot_of(model)
     identity = {"revision": snapshot.revision, "precision": precision, "decoding": DECODING_VERSION}
     return kind(model.location, identity | versions("transformers"), snapshot.folder, precision)

@@ -11,6 +11,7 @@ from encoders.quiet import quieten_transformers
 from harness.common.text import Text, digest
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model, Snapshot
+from harness.compute.precisions import check_before_loading
 from harness.compute.store.digests import file_digest
 from harness.compute.task import Task, versions
 from harness.models.encoding.tasks import EmbedPictures, EmbedTexts
@@ -47,6 +48,7 @@ class _FamilyLoader:
     portable: ClassVar[bool] = True
 
     def __call__(self, device: str) -> Any:
+        check_before_loading(self.weights.precision, device)
         if self.family != "hf":  # It may do without transformers, and sees to this itself.
             quieten_transformers()
         tower = getattr(import_module(FAMILIES[self.family].module), self.side)

@@ -1,0 +1,86 @@
+"""Linear layers in eight bits, for x86 processors.
+
+Each token's activations are rounded to 256 levels between their own least and greatest, so that no input depends on
+its batch. Each output's weights are rounded to ±63: with an eighth bit, AVX2's 16-bit sums would saturate.
+"""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_LARGEST_WEIGHT = 63
+_TYPICAL_ROWS = 512
+_BLOCK = 32
+# torch's exact GELU is four times as quick as its approximation by tanh, and differs from it by less than a level.
+_ACTIVATIONS = {
+    "none": lambda x: x,
+    "gelu": torch.ops.aten.gelu_,
+    "gelu_pytorch_tanh": torch.ops.aten.gelu_,
+    "silu": lambda x: functional.silu(x, inplace=True),
+}
+
+
+class Int8Linear(torch.nn.Module):
+    """It takes and returns float32. For inference on the CPU."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, activation: str = "none") -> None:
+        super().__init__()
+        outputs, inputs = weight.shape
+        self._rotates = inputs > outputs and inputs % _BLOCK == 0
+        weight = _rotated(weight.detach().float()) if self._rotates else weight.detach().float()
+        largest = torch.maximum(weight.amax(1), -weight.amin(1))
+        self._steps = largest.clamp(min=1e-30) / _LARGEST_WEIGHT
+        levels = (weight / self._steps[:, None]).round_()
+        self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [_TYPICAL_ROWS, inputs])
+        self._zero_points = torch.zeros(outputs, dtype=torch.long)
+        self._sums = levels.sum(1) * self._steps
+        self._bias = torch.zeros(outputs) if bias is None else bias.detach().float().clone()
+        self._activation = activation
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = _rotated(x) if self._rotates else x
+        # This operator rounds each row, and appends the row's step and its least value as eight bytes.
+        rounded = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]).contiguous())
+        step, least = rounded[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32).unbind(1)
+        levels = rounded[:, :-8].contiguous()
+        result: Tensor = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 0, self._packed, self._steps, self._zero_points, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        result.mul_(step[:, None]).addr_(least, self._sums).add_(self._bias)
+        activated: Tensor = _ACTIVATIONS[self._activation](result)
+        return activated.view(*x.shape[:-1], -1)
+
+
+def _rotated(x: Tensor) -> Tensor:
+    """Spreads each value over its block of 32. Done to a layer's weights and to its input, it changes no product.
+
+    A perceptron's inner activations have a few huge values, which would leave the others only a few levels.
+    """
+    blocks = x.reshape(-1, _BLOCK).contiguous()
+    rotated: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _hadamard(), None, "none", [], "")
+    return rotated.view(x.shape)
+
+
+@cache
+def _hadamard() -> Tensor:
+    with torch.inference_mode(False):
+        matrix = torch.ones(1, 1)
+        while len(matrix) < _BLOCK:
+            matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
+        packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(matrix / _BLOCK**0.5, _TYPICAL_ROWS * _BLOCK)
+    return packed
+
+
+@cache
+def is_available() -> bool:
+    """The operators are private to torch, so they are tried, on values that would show a saturated sum."""
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return False
+    try:
+        x = torch.ones(2, 64).index_fill(1, torch.tensor([0]), -1)
+        layers = [Int8Linear(torch.ones(outputs, 64), None) for outputs in (4, 64)]
+        return all(layer.forward(x).allclose(torch.tensor(62.0), atol=0.5) for layer in layers)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
