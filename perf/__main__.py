@@ -1,3 +1,4 @@
+import os
 import platform
 import re
 import tempfile
@@ -10,6 +11,11 @@ from harness.compute.devices import cores
 from harness.compute.task import versions
 from perf.scenarios import SCENARIOS, Setup
 
+# ONNX Runtime has no such switch, so it keeps the whole processor.
+_ONLY_AVX2 = {"ATEN_CPU_CAPABILITY": "avx2"} | dict.fromkeys(
+    ("ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS", "FBGEMM_ENABLE_INSTRUCTIONS"), "AVX2"
+)
+
 
 def main(
     data: Annotated[Path, typer.Option(help="A benchmark with Italian items and translations/reference.")],
@@ -18,8 +24,12 @@ def main(
     only: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(SCENARIOS)}. Repeatable.")] = None,
     device: Annotated[str, typer.Option(help="For `feeding`, such as cuda.")] = "cpu",
     tower: Annotated[str, typer.Option(help="For `feeding`: tiny, base or large.")] = "tiny",
+    precision: Annotated[list[str] | None, typer.Option(help="Repeatable. Default: fp32 and int8.")] = None,
+    avx2: Annotated[bool, typer.Option("--avx2", help="Hold a newer processor back to AVX2.")] = False,
 ) -> None:
     """Run the harness and its peers on the same work, in turn. All but `feeding` run on the CPU."""
+    if avx2:
+        os.environ |= _ONLY_AVX2
     details = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     name = re.search(r"model name\s*: (.*)", details)
     print(f"{name[1] if name else platform.machine()}, {cores()} cores, AVX-512 BF16: {'avx512_bf16' in details}")
@@ -27,7 +37,9 @@ def main(
     for scenario in only or SCENARIOS:
         print(f"\n{scenario}: {SCENARIOS[scenario].__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            SCENARIOS[scenario](Setup(data, large, phrases, Path(scratch), device, tower))
+            SCENARIOS[scenario](
+                Setup(data, large, phrases, Path(scratch), device, tower, precision or Setup.precisions)
+            )
 
 
 typer.run(main)

@@ -1,5 +1,6 @@
 """Made-up work, and probes that need torch. They run in their own process, to keep its memory out of the figures."""
 
+import json
 import random
 import re
 import sys
@@ -33,6 +34,42 @@ def benchmark(folder: str, sizes: str, pictures: str) -> None:
         for name, lines in files.items():
             (home / name).parent.mkdir(exist_ok=True)
             (home / name).write_text("".join(lines))
+
+
+def pool(folder: str, phrases: str, pictures: str) -> None:
+    """Items without candidates, whose phrases are all different to a tokenizer."""
+    home, chance = Path(folder), random.Random(0)
+    (home / "images").mkdir(parents=True)
+    for number in range(int(pictures)):
+        Image.frombytes("RGB", (32, 32), chance.randbytes(3072)).save(home / "images" / f"{number}.jpg")
+    golds = (f"{chance.randrange(int(pictures))}.jpg" for _ in range(int(phrases)))
+    items = ({"phrase": f"thing {number}", "language": "en", "gold": gold} for number, gold in enumerate(golds))
+    (home / "test.jsonl").write_text("\n".join(map(json.dumps, items)))
+
+
+def scores_by_name(folder: str) -> None:
+    """For a benchmark made by `benchmark`: JSON Lines whose keys are the pictures' names."""
+    chance, lines = random.Random(0), Path(folder, "en.test.data.txt").read_text().splitlines()
+    rows = ({name: chance.random() for name in line.split("\t")[2:]} for line in lines)
+    Path(folder, "scores.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+
+def sheet(folder: str, rows: str) -> None:
+    """A sheet for `data build`, with three senses to a word, and a tiny model that finds look-alikes."""
+    import transformers
+
+    home, chance = Path(folder), random.Random(0)
+    home.mkdir()
+    lines = ["word,phrase,picture"]
+    for number in range(int(rows)):
+        Image.frombytes("RGB", (8, 8), chance.randbytes(192)).resize((96, 96)).save(home / f"{number}.jpg")
+        lines.append(f"word{number // 3},word{number // 3} sense{number},{number}.jpg")
+    (home / "sheet.csv").write_text("\n".join(lines))
+    config = transformers.ViTConfig(
+        hidden_size=384, intermediate_size=64, num_hidden_layers=1, num_attention_heads=2, image_size=32
+    )
+    for part in (transformers.ViTModel(config), transformers.ViTImageProcessor(size=32)):
+        part.save_pretrained(home / "model")
 
 
 def tiny_encoders(*folders: str) -> None:
@@ -143,8 +180,6 @@ def paired_tests(rows: str, clusters: str) -> None:
 
 def ctranslate2_seconds(cache: str, *phrases: str) -> None:
     """The harness's translator with its model loaded and nothing stored."""
-    import json
-
     from harness.compute.engine import Engine
     from harness.names.translators import Translators
     from translators import Phrase

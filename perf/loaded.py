@@ -3,14 +3,19 @@
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import psutil
 
 import harness
+from encoders import hf_any
+from encoders.protocol import Weights
 from harness.benchmarks.benchmark import Item, Selection
 from harness.benchmarks.loading import load
+from harness.compute.model_files import Model
 from perf.peers import SIGLIP
 
 _WARM_UP, _TIMED = 3, 40
@@ -53,6 +58,33 @@ def latency(scratch: str, photos: str) -> None:
     medians = {name: statistics.median(own[_WARM_UP:]) for name, own in seconds.items()}
     for name, median in medians.items():
         print(f"  {name}: {1000 * median:.0f} ms, {median / next(iter(medians.values())):.2f} of the tower's time")
+
+
+class _RealTexts:
+    """The real text tower. The pictures get random vectors, since embedding them is not what is timed."""
+
+    fingerprint = "1"
+
+    def __init__(self, cache: Path) -> None:
+        self.embed_texts = hf_any.Texts(Weights(Model(SIGLIP).resolve(cache).folder)).embed
+
+    def embed_pictures(self, pictures: Sequence[object]) -> Any:
+        return np.random.default_rng().normal(size=(len(pictures), 768))
+
+
+def pool(scratch: str, folder: str) -> None:
+    """A new phrase against ten known pictures and against all of the folder's, in turn."""
+    files = sorted(map(str, Path(folder).iterdir()))
+    encoder = _RealTexts(Path(scratch))
+    loaded = harness.Disambiguator("native", encoder, "plain", Path(scratch, "cache"), device="cpu")
+    seconds: dict[int, list[float]] = {10: [], len(files): []}
+    for number in range(_WARM_UP + _TIMED):
+        for count, own in seconds.items():
+            start = time.perf_counter()
+            loaded.rank(f"thing {number} of {count}", files[:count], top=10)
+            own.append(time.perf_counter() - start)
+    few, many = (1000 * statistics.median(own[_WARM_UP:]) for own in seconds.values())
+    print(f"  a loaded cell: {few:.0f} ms for 10 pictures, {many:.0f} ms for {len(files):,}\n  => {many / few:.2f}x")
 
 
 def memory(scratch: str, photos: str) -> None:

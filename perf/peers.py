@@ -51,6 +51,18 @@ def loop(items: list[dict[str, Any]]) -> list[list[float]]:
     return [(pictures @ texts[0]).tolist() for pictures, texts in embedded]
 
 
+def top_k(shape: list[int]) -> float:
+    """Returns the seconds for NumPy's product of that many texts and pictures, and each text's best hundred."""
+    import numpy as np
+
+    texts, pictures = (np.random.default_rng(0).standard_normal((count, 768), np.float32) for count in shape)
+    start = time.perf_counter()
+    scores = texts @ pictures.T
+    best = np.argpartition(scores, -100)[:, -100:]
+    np.argsort(-np.take_along_axis(scores, best, 1))
+    return time.perf_counter() - start
+
+
 def first_vector(picture: str) -> None:
     _embed(*_siglip(), "pictures", [picture])
     os._exit(0)

@@ -3,7 +3,7 @@
 import json
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -23,6 +23,7 @@ class Setup:
     scratch: Path
     device: str = "cpu"
     tower: str = "tiny"
+    precisions: Sequence[str] = ("fp32", "int8")
 
 
 def _fixture(*arguments: object) -> str:
@@ -40,19 +41,15 @@ def towers(setup: Setup) -> None:
     reasons = {name: runtimes.absent("onnxscript") or runtimes.absent(name) for name in ("onnxruntime", "openvino")}
     for reason in set(filter(None, reasons.values())):
         print(f"  without a peer: {reason}")
-    for precision, side in product(("fp32", "bf16"), runtimes.COUNTS):
-        # ONNX Runtime has no bfloat16 on the CPU.
-        peers = [
-            name for name, reason in reasons.items() if not reason and (precision, name) != ("bf16", "onnxruntime")
-        ]
-        found = {
-            x: json.loads(timed("perf.towers", "rate", setup.scratch, x, side, precision).output)
-            for x in ["harness", *peers]
+    for precision, side in product(setup.precisions, runtimes.COUNTS):
+        peers = [name for name, reason in reasons.items() if not reason and runtimes.has_precision(name, precision)]
+        outputs = {
+            x: timed("perf.towers", "rate", setup.scratch, x, side, precision).output for x in ["harness", *peers]
         }
-        print(
-            f"  {side}, {precision}: "
-            + "; ".join(f"{x} {r['rate']:.1f} (within {r['apart']:.0e})" for x, r in found.items())
-        )
+        # A quantiser prints its progress first.
+        found = {name: json.loads(output.splitlines()[-1]) for name, output in outputs.items()}
+        rates = (f"{name} {own['rate']:.1f} (worst cosine {own['cosine']:.4f})" for name, own in found.items())
+        print(f"  {side}, {precision}: {'; '.join(rates)}", flush=True)
         if precision == "fp32" and any(result["apart"] > 1e-4 for result in found.values()):
             raise SystemExit("the cosines disagree with transformers'")
         if peers:
@@ -116,25 +113,25 @@ def small(setup: Setup) -> None:
 
 
 def whole(setup: Setup) -> None:
-    """All items: cold, cold in bf16, and with one more translator whose every text is new."""
+    """All items: cold in each precision, and with one more translator whose every text is new."""
     cold = grid(setup.scratch / "cache", *_cells(setup))
     print(f"  cold: {cold.timed}; {share_of_limit(cold)}")
-    print(f"  => {same_work('careful', cold, setup.scratch).seconds / cold.timed.seconds:.2f}x careful")
-
-    half = grid(setup.scratch / "bf16", *_cells(setup), "--precision", "bf16")
-    hits: dict[tuple[str, str], list[int]] = {}
-    for a, b in zip(cold.items, half.items, strict=True):
-        hits.setdefault((a["translator"], a["language"]), []).append((a["rank"] == 1) - (b["rank"] == 1))
-    moved = max(abs(100 * statistics.mean(changes)) for changes in hits.values())
-    print(f"  bf16: {half.timed}\n  => {cold.timed.seconds / half.timed.seconds:.2f}x fp32; HIT@1 within {moved:.2f}")
+    script = same_work("careful", cold, setup.scratch).seconds
+    print(f"  => {script / cold.timed.seconds:.2f}x careful", flush=True)
+    for precision in (name for name in setup.precisions if name != "fp32"):
+        run = grid(setup.scratch / precision, *_cells(setup), "--precision", precision)
+        changed = statistics.mean(
+            a["ranking"][0] != b["ranking"][0] for a, b in zip(cold.items, run.items, strict=True)
+        )
+        ratios = f"{cold.timed.seconds / run.timed.seconds:.2f}x fp32, {script / run.timed.seconds:.2f}x careful"
+        print(f"  {precision}: {run.timed}\n  => {ratios}; {changed:.1%} of the first choices differ", flush=True)
 
     (setup.scratch / "more").mkdir()
     for item in (item for item in cold.items if item["translator"] == "native" and item["reference"]):
         with (setup.scratch / "more" / f"{item['language']}.tsv").open("a", encoding="utf-8") as file:
             file.write(f"{item['phrase']}\t{item['reference']} ({item['phrase']})\n")
     more = grid(setup.scratch / "cache", *_cells(setup), "-t", f"file:{setup.scratch / 'more'}")
-    print(f"  one more translator: {more.timed}; computed {more.record['computed']}")
-    print(f"  => {same_work('careful', more, setup.scratch).seconds / more.timed.seconds:.2f}x careful")
+    print(f"  => one more translator: {more.timed}; computed {more.record['computed']}")
 
 
 def large(setup: Setup) -> None:
@@ -193,10 +190,10 @@ def repeat(setup: Setup) -> None:
     one_cell = ["--data", data, "-t", translators[-1], "-e", f"hf:{encoders[0]}", "-m"]
     grid(cache, *one_cell, "prior")
     one, fifty = (
-        grid(cache, *one_cell, "prior,picture_share=" + "|".join(str(n / 50) for n in range(count)))
-        for count in (1, 50)
+        _median(partial(_seconds_of_grid, cache, *one_cell, "prior,picture_share=" + "|".join(shares)))
+        for shares in (["0.5"], [str(number / 50) for number in range(50)])
     )
-    print(f"  => a sweep of 50 settings: {fifty.timed}; of one: {one.timed}")
+    print(f"  => a sweep of 50 settings: {fifty:.2f} s, {fifty / one:.1f}x one setting")
     tests = [float(_fixture("paired_tests", *size)) for size in ((100, 600), (1000, 600), (100, 6000))]
     print(
         f"  => paired tests of 100 rows: {tests[0]:.3f} s; "
@@ -214,6 +211,38 @@ def scale(setup: Setup) -> None:
         runs.append(grid(data / "cache", "--data", data, "-t", "native", "-e", f"hf:{setup.scratch / 'encoder'}").timed)
         print(f"  {size:,} items: {runs[-1]}")
     print(f"  => {runs[1].seconds / runs[0].seconds:.1f}x the time, {runs[1].gigabytes - runs[0].gigabytes:+.2f} GB")
+
+
+def pool(setup: Setup) -> None:
+    """Phrases against a pool of 5,000 pictures, with every vector stored. Medians of three."""
+    _fixture("tiny_encoders", setup.scratch / "encoder")
+    runs = {}
+    for phrases, pictures in ((2, 2), (10_000, 5000), (100_000, 5000)):
+        _fixture("pool", data := setup.scratch / str(phrases), phrases, pictures)
+        cells = ["--data", data, "-t", "native", "-e", f"hf:{setup.scratch / 'encoder'}"]
+        grid(setup.scratch / "cache", *cells)
+        each = [grid(setup.scratch / "cache", *cells).timed for _ in range(3)]
+        runs[phrases] = sorted(each, key=lambda run: run.seconds)[1]
+        print(f"  {phrases:,} phrases: {runs[phrases]}", flush=True)
+    numpy = statistics.median(float(peer("top_k", [10_000, 5000], setup.scratch).output) for _ in range(3))
+    print(f"  NumPy's product and top-k: {numpy:.2f} s")
+    print(f"  => {(runs[10_000].seconds - runs[2].seconds) / numpy:.1f}x NumPy's time, without start-up")
+    print(f"  => ten times the phrases: {runs[100_000].seconds / runs[10_000].seconds:.1f}x the time")
+    _fixture("pool", setup.scratch / "folder", 1, 10_000)
+    print(timed("perf.loaded", "pool", setup.scratch, setup.scratch / "folder" / "images").output, end="")
+
+
+def files(setup: Setup) -> None:
+    """`score` on JSON Lines keyed by picture, and `data build` with a tiny model, each at two sizes."""
+    for items in (400, 4000):
+        _fixture("benchmark", data := setup.scratch / f"scored-{items}", f"en={items}", 9 * items)
+        _fixture("scores_by_name", data)
+        scored = timed("harness", "score", data / "scores.jsonl", "--data", data, "--out", data / "run")
+        print(f"  => score, {items:,} items: {scored}")
+    for rows in (500, 5000):
+        _fixture("sheet", home := setup.scratch / f"sheet-{rows}", rows)
+        flags = ["-l", "en", "--out", home / "built", "--model", home / "model", "--cache", setup.scratch / "cache"]
+        print(f"  => data build, {rows:,} rows: {timed('harness', 'data', 'build', home / 'sheet.csv', *flags)}")
 
 
 def memory(setup: Setup) -> None:
@@ -257,12 +286,11 @@ def feeding(setup: Setup) -> None:
 def around(setup: Setup) -> None:
     """The rate of a cold grid's further 280 photos, beside the bare picture tower. The best of two each."""
     timed("perf.towers", "export", setup.scratch, setup.photos)
-    runtimes_here = ["harness"] + ([] if runtimes.absent("onnxscript") or runtimes.absent("openvino") else ["openvino"])
     for count in (20, 300):
         _fixture("one_phrase", setup.scratch / f"data-{count}", setup.photos, count)
-    for precision in ("fp32", "bf16"):
+    for precision in setup.precisions:
         seconds: dict[int, list[float]] = {20: [], 300: []}
-        rates: dict[str, list[float]] = {name: [] for name in runtimes_here}
+        rates = []
         for attempt in range(2):
             for count, own in seconds.items():
                 cells = [
@@ -274,14 +302,13 @@ def around(setup: Setup) -> None:
                     precision,
                 ]
                 own.append(grid(setup.scratch / f"{precision}-{count}-{attempt}", *cells).timed.seconds)
-            for name, own in rates.items():
-                own.append(
-                    json.loads(timed("perf.towers", "rate", setup.scratch, name, "pictures", precision).output)["rate"]
-                )
+            alone = timed("perf.towers", "rate", setup.scratch, "harness", "pictures", precision)
+            rates.append(json.loads(alone.output)["rate"])
         rate = 280 / (min(seconds[300]) - min(seconds[20]))
-        shares = (f"{rate / max(own):.2f} of {name}'s tower ({max(own):.1f})" for name, own in rates.items())
-        print(f"  => {precision}: {rate:.1f} a second, {'; '.join(shares)}", flush=True)
+        print(f"  => {precision}: {rate:.1f} a second, {rate / max(rates):.2f} of the tower's rate", flush=True)
 
 
 _COLD = (towers, start, small, whole, around, best, large, feeding, translation, memory)
-SCENARIOS = {scenario.__name__: scenario for scenario in (*_COLD, readme, repeat, scale, captions, requests, loaded)}
+SCENARIOS = {
+    scenario.__name__: scenario for scenario in (*_COLD, readme, repeat, scale, pool, files, captions, requests, loaded)
+}

@@ -151,7 +151,11 @@ class Context:
             return self._source.pictures(wanted, self.remarks)
         if isinstance(self._question.pictures, Pool):
             return self._source.pool(self._question.pictures, self.remarks).vectors
-        return self.remember("pictures", lambda: _read_only(self.pictures(self._question.pictures)))
+        return self._kept(self._memory, "pictures", lambda: _read_only(self.pictures(self._question.pictures)))
+
+    def readings(self) -> Vectors:
+        """A unit vector for each of the question's readings."""
+        return self._kept(self._memory, "readings", lambda: self.texts(self._question.readings)).copy()
 
     def cosines(self, texts: Iterable[AnyText]) -> Vectors:
         """A row for each text, and a column for each of the question's pictures."""

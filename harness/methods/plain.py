@@ -54,7 +54,7 @@ class Plain(Scorer):
 
     def score(self, question: Question, context: Context) -> Vectors:
         readings = question.readings
-        unrefined = context.remember("plain", lambda: queries_of(readings, context.texts(readings), context))
+        unrefined = context.remember("plain", lambda: queries_of(readings, context.readings(), context))
         context.explain(lambda: (Leaning(support(q.weight, q.scores), q.reading) for q in unrefined))
         queries = context.refined(unrefined)
         least = min(LEAST_WEIGHT, max(query.weight for query in queries))

@@ -24,6 +24,7 @@ Answer = TypeVar("Answer")
 _MOST_ROUNDS = 100
 _ROUNDING_NOISE = 1e-13
 _QUESTIONS_AHEAD = 256
+_FEW_SCORES = 100
 
 
 @dataclass(eq=False)
@@ -85,7 +86,7 @@ class ScoringPass(QuestionPass[Scores]):
         if not np.isfinite(scores).all():
             raise Failure(f"the method gave '{question.phrase}' a score that is NaN or infinite")
         # A saturated sigmoid's values, for one, differ only beyond float32.
-        if (scores != given).any() and len(np.unique(scores)) < len(scores):
+        if _has_ties(scores) and not np.array_equal(scores, given):
             scores = as_stored(given, _ROUNDING_NOISE)
         if self.shorten is None:
             return scores
@@ -104,6 +105,14 @@ class ScoringPass(QuestionPass[Scores]):
         self.notes = list(dict.fromkeys(note for remarks in self.remarks.values() for note in remarks.notes))
         if incomplete := {value for remarks in self.remarks.values() for value in remarks.incomplete}:
             self.notes += source.embeddings.remarks(incomplete)
+
+
+def _has_ties(scores: Scores) -> bool:
+    """A set is quicker for a few scores, and sorting for a pool's."""
+    if len(scores) <= _FEW_SCORES:
+        return len(set(scores.tolist())) < len(scores)
+    ordered = np.sort(scores)
+    return bool((ordered[1:] == ordered[:-1]).any())
 
 
 def run_passes(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> None:
