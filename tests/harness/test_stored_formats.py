@@ -10,11 +10,11 @@ import pytest
 import harness
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
-LATER = FIXTURES.with_name("format-2")
-LATEST = FIXTURES.with_name("format-3")
+FORMAT_2 = FIXTURES.with_name("format-2")
+FORMAT_3, FORMAT_4 = FIXTURES.with_name("format-3"), FIXTURES.with_name("format-4")
 
 
-@pytest.mark.parametrize("fixtures", [FIXTURES, LATER, LATEST])
+@pytest.mark.parametrize("fixtures", [FIXTURES, FORMAT_2, FORMAT_3, FORMAT_4])
 def test_a_run_folder_of_every_format_opens(vwsd, fixtures):
     run = shutil.copytree(fixtures / "run", "run")
     saved = pd.read_csv(fixtures / "run" / "leaderboard.csv").fillna({"signature": ""})
@@ -45,14 +45,14 @@ def test_a_later_format_is_refused(data, folder, file):
 
 @pytest.mark.parametrize("recipe", ["ranker", "fcll"])
 def test_a_stored_method_gives_the_scores_that_it_gave(data, recipe):
-    expected = json.loads((LATER / "scores.json").read_text())[recipe]
+    expected = json.loads((FORMAT_2 / "scores.json").read_text())[recipe]
     frame = harness.rank(
-        "red bam", sorted((data / "test_images").iterdir()), target="red", methods=f"learned:{LATER / recipe}"
+        "red bam", sorted((data / "test_images").iterdir()), target="red", methods=f"learned:{FORMAT_2 / recipe}"
     )
     assert {Path(row.picture).name: row.score for row in frame.itertuples()} == pytest.approx(expected, abs=1e-3)
 
 
-@pytest.mark.parametrize("fixtures", [FIXTURES, LATER, LATEST])
+@pytest.mark.parametrize("fixtures", [FIXTURES, FORMAT_2, FORMAT_3, FORMAT_4])
 def test_a_run_without_its_data_is_damaged(fixtures):
     file = Path(shutil.copytree(fixtures / "run", "run"), "run.json")
     file.write_text(json.dumps({key: value for key, value in json.loads(file.read_bytes()).items() if key != "data"}))
@@ -71,7 +71,7 @@ def test_a_checkpoint_with_sketches_of_its_pictures(data):
 
 
 def test_a_stored_run_keeps_its_replies_costs_and_tags():
-    run = LATEST / "run"
+    run = FORMAT_3 / "run"
     assert list(harness.analyse(run, "cost", rows="native judge").calls) == [12]
     assert harness.analyse(run, "positions", rows="native judge").choices.sum() == 11
     assert "noun: bam" in set(harness.analyse(run).value) and harness.analyse(run, "translation").sense_n[0] == 12
@@ -109,3 +109,18 @@ def test_a_ranker_notices_when_an_input_has_another_version(data, plugin, vwsd, 
     assert not notices("same")
     monkeypatch.setattr("harness.methods.gloss._FORMULA_VERSION", -1)
     assert notices("other")
+
+
+def test_a_stored_pool_keeps_its_grades_and_their_exact_ranks(vwsd):
+    run = FORMAT_4 / "pool"
+    saved = pd.read_csv(run / "leaderboard.csv")[["n", "hit1", "mrr", "ndcg", "signature"]]
+    pd.testing.assert_frame_equal(harness.report(run)[saved.columns], saved, atol=1e-5)
+    assert harness.analyse(run, "items")["rank"].max() > 100 and "a pool of 150" in vwsd("report", run).stdout
+
+
+def test_a_stored_ranker_with_the_versions_of_its_inputs(data, plugin):
+    folder = FIXTURES.with_name("checkpoint-format-3")
+    pictures = sorted((data / "test_images").iterdir())
+    frame = harness.rank("red bam", pictures, target="bam", methods=f"learned:{folder / 'ranker'}")
+    expected = json.loads((folder / "scores.json").read_text())
+    assert {Path(row.picture).name: row.score for row in frame.itertuples()} == pytest.approx(expected, abs=1e-3)
