@@ -22,10 +22,6 @@ FOLDS = 5
 STARTS = {
     "adapter": ("adapter", {"encoders": ["siglip2-base"]}),
     "ranker": ("ranker", {"encoders": ["siglip2-base"], "methods": ["plain"]}),
-    "large-ranker": (
-        "ranker",
-        {"encoders": ["siglip2-base", "siglip-base-multilingual"], "methods": ["plain", "best"]},
-    ),
 }
 
 

@@ -337,7 +337,7 @@ def test_errors_are_filtered_by_cause_and_a_pool_shows_its_golds(blank, tmp_path
     Path("pool/images").mkdir(parents=True)
     for number in range(30):
         Image.new("RGB", (8, 8), (255 - 8 * number, 8 * number, 0)).save(f"pool/images/{number}.png")
-    items = [{"phrase": "red", "gold": {"2.png": 3, "29.png": 1}}, {"phrase": "green", "gold": "1.png"}]
+    items = [{"phrase": "red", "gold": {"3.png": 3, "29.png": 1}}, {"phrase": "green", "gold": "1.png"}]
     harness.report(
         harness.grid(write_lines(Path("pool/en.jsonl"), map(json.dumps, items)), "native", Colours()), out="page.html"
     )

@@ -110,7 +110,7 @@ class Flat:
         return np.arange(len(question.pictures)) % 3
 
 
-@pytest.mark.parametrize("method", ["plain", "best", "prompts", Unchanged(), Flat()], ids=str)
+@pytest.mark.parametrize("method", ["plain", "best", "prompts", Unchanged(), Flat()])
 def test_a_pool_ranks_as_the_same_candidates_do_with_ties_and_copies(items, method):
     Path("data/images/copy.png").write_bytes(Path("data/images/0.png").read_bytes())
     names = sorted(path.name for path in Path("data/images").iterdir())

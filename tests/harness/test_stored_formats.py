@@ -18,12 +18,21 @@ FORMAT_3, FORMAT_4 = FIXTURES.with_name("format-3"), FIXTURES.with_name("format-
 def test_a_run_folder_of_every_format_opens(vwsd, fixtures):
     run = shutil.copytree(fixtures / "run", "run")
     saved = pd.read_csv(fixtures / "run" / "leaderboard.csv").fillna({"signature": ""})
-    saved = saved.drop(columns=saved.filter(regex="_low|_high").columns)  # Intervals are computed on reading.
+    # Intervals are computed on reading, and the untouched items depend on the rows that a table shows.
+    saved = saved.drop(columns=saved.filter(regex="_low|_high|^untouched").columns)
     pd.testing.assert_frame_equal(harness.report(run)[saved.columns], saved, atol=1e-5, check_dtype=False)
     for kind in ("terminal", "csv", "csv-wide", "markdown", "latex", "figures", "html"):
         assert vwsd("report", run, "--format", kind).returncode == 0
     assert vwsd("analyse", run).returncode == 0
     assert "bam rosso" in Path("run/report.html").read_text(encoding="utf-8")
+
+
+def test_a_stored_row_keeps_its_untouched_items():
+    saved = pd.read_csv(FIXTURES / "run" / "leaderboard.csv").query("untouched_n < n").iloc[-1]
+    again = harness.report(FIXTURES / "run", rows=f"{saved.translator} {saved.encoder} {saved.method}").iloc[-1]
+    assert (again.untouched_n, again.untouched_mrr) == pytest.approx(
+        (saved.untouched_n, saved.untouched_mrr), nan_ok=True
+    )
 
 
 @pytest.mark.parametrize("recipe", ["ctim", "finetune", "adapter"])
