@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
 import harness
 from harness.benchmarks import babel, loading
 from lexicon import index
@@ -37,6 +39,22 @@ def homonyms(data, scratch):
     calibration = harness.calibrate(dev, "native+wordnet best")
     checked = harness.check_calibration(calibration, test, "native+wordnet best")
     checked.round(2).to_csv(HERE / "homonyms-calibration.csv", index=False)
+
+
+def int8(data, scratch):
+    """How far eight bits move the scores of `homonyms`, and how many first choices they change."""
+    cells = {"translators": ["native", "native+wordnet"], "methods": ["plain", "best"]}
+    trials = {"siglip-base-multilingual": cells, "siglip2-large": {"translators": "native", "languages": "fa"}}
+    rows = []
+    for encoder, grid in trials.items():
+        boards = [harness.grid("homonyms", encoders=encoder, precision=name, **grid) for name in ("fp32", "int8")]
+        exact, rounded = (harness.analyse(board, "items") for board in boards)
+        changed = (exact.chosen != rounded.chosen).groupby(exact.row, sort=False).mean()
+        means = [board[board.language == "avg"] for board in boards]
+        for row, hit1, share in zip(means[0].itertuples(), means[1].hit1, changed, strict=True):
+            rows.append([encoder, row.translator, row.method, row.n, row.hit1, hit1, 100 * share])
+    columns = ["encoder", "translator", "method", "n", "hit1_fp32", "hit1_int8", "first_choices_changed"]
+    pd.DataFrame(rows, columns=columns).round(2).to_csv(HERE / "int8.csv", index=False)
 
 
 def official(data, scratch):
@@ -93,7 +111,9 @@ def training(data, scratch):
     folds.main("adapter", *farsi, str(HERE / "folds-adapter-farsi-all-negatives.csv"), "negatives=all")
 
 
-PARTS = {part.__name__: part for part in (homonyms, official, gold_pool, admire, mulberry, many_languages, training)}
+PARTS = {
+    part.__name__: part for part in (homonyms, int8, official, gold_pool, admire, mulberry, many_languages, training)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

@@ -4,17 +4,25 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness.benchmarks import homonyms, loading
-from harness.common.text import normalise, phrase_mark
+from harness.benchmarks import loading
+from harness.common.text import phrase_mark
 from harness.models import tuning
 
 
 def marks(reference_data: Path) -> set[str]:
-    found = {phrase_mark(normalise(row["phrase"], row["language"])) for row in homonyms.rows() if row["split"] == "dev"}
     with tempfile.TemporaryDirectory() as cache:
-        english = loading.load(reference_data / "gold-pool", None, loading.select("en", half="a"), Path(cache))
-    found |= {tuning.english_mark(phrase.text) for phrase in english.sets["en"].phrases}
-    return found
+
+        def items(data, split=None, **selection):
+            chosen = loading.select(selection.pop("languages", None), **selection)
+            sets = loading.load(data, split, chosen, Path(cache), pictures=False).sets
+            return [item for subset in sets.values() for item in subset.items]
+
+        official = {item.phrase.text for item in items(reference_data / "semeval" / "test")}
+        dev, english = items("homonyms", "dev"), items(reference_data / "gold-pool", languages="en", half="a")
+    # One development phrase is an official one too. It is left out when settings are chosen.
+    found = {tuning.item_mark(item.phrase.text, item.gold) for item in dev if item.phrase.text in official}
+    found |= {phrase_mark(item.phrase.text) for item in dev if item.phrase.text not in official}
+    return found | {tuning.english_mark(item.phrase.text) for item in english}
 
 
 if __name__ == "__main__":

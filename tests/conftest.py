@@ -23,6 +23,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+def pytest_itemcollected(item):
+    if {"tiny", "from_hub"} & set(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     """Each test has its own cache and working folder, and an 80-column terminal."""

@@ -131,6 +131,7 @@ def test_a_gated_perceptron_is_not_fused(tmp_path):
     assert np.asarray(tower.embed([tower.prepare(photo)])) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_weights_under_a_hidden_name_are_part_of_a_models_identity(data, tmp_path):
     def signature(seed):
         vision = {"image_size": 16, "patch_size": 8, "width": 16, "head_width": 8, "layers": 1}

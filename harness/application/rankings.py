@@ -14,6 +14,7 @@ from harness.methods.plain import ENCODER_TEMPERATURE, Plain
 from harness.runner.cell_run import CellRun
 from harness.runs.calibration import Calibration, probabilities
 from harness.runs.results import Outcome
+from lexicon import english, index
 from translators import Reading
 
 _SHARE_OF_THE_SPREAD = 0.3
@@ -70,12 +71,12 @@ def rankings_of(
         gallery, places = query.gallery, run.items.places[number]
         scores = run.scores[number][places[gallery.places]]
         guess = ENCODER_TEMPERATURE if are_cosines else _SHARE_OF_THE_SPREAD * float(scores.std()) or 1
-        figures = scores.tolist(), probabilities(scores, fitted or guess).tolist()
+        all_scores, chances = scores.tolist(), probabilities(scores, fitted or guess).tolist()
         order = run.items.shortlist(number, run.scores[number], top or len(scores)).ranking
         pictures = [
-            RankedPicture(index, name, figures[0][index], figures[1][index])
+            RankedPicture(place, name, all_scores[place], chances[place])
             for name in order
-            for index in gallery.indices[name]
+            for place in gallery.indices[name]
         ]
         winner = int(places[gallery.names.index(order[0])])
         yield Ranking(tuple(pictures[:top]), bool(fitted), *_leaned_on(_leanings(run, number), winner))
@@ -108,8 +109,20 @@ def _leaned_on(leanings: Sequence[Leaning], winner: int) -> tuple[Reading | None
     readings = [leaning.reading for leaning in ranked if leaning.reading]
     if weighed := next((leaning for leaning in ranked if leaning.definition), None):
         # A reading of another sense would contradict it.
-        fitting = (reading for reading in readings if reading == weighed.reading or not reading.definition)
+        fitting = (reading for reading in readings if not _contradicts(reading, weighed))
         return next(fitting, None), weighed.sense, weighed.definition
     reading = next(iter(readings), None)
     defined = next((reading for reading in readings if reading.sense or reading.definition), None)
-    return (reading, defined.sense, defined.definition) if defined else (reading, None, None)
+    return (reading, defined.sense, _definition_of(defined)) if defined else (reading, None, None)
+
+
+def _contradicts(reading: Reading, weighed: Leaning) -> bool:
+    if reading == weighed.reading or (reading.sense and reading.sense == weighed.sense):
+        return False
+    return bool(reading.sense or reading.definition)
+
+
+def _definition_of(reading: Reading) -> str | None:
+    if reading.definition or not (reading.sense and index.has_synset(reading.sense)):
+        return reading.definition
+    return english.sense(reading.sense).definition

@@ -34,7 +34,7 @@ def list_models() -> None:
         ),
         "native: the phrase as it is",
         f"wordnet: the dictionary, in {' '.join(sorted(LANGUAGES))}",
-        "deepl, google, libretranslate,url=…: translation services",
+        "deepl, google, libretranslate,url=URL: translation services",
         "reference: the benchmark's own reference translations",
         "backtranslate:MODEL,via=de/es/fr: a model (m2m100), pooled with its paraphrases through those languages",
         ", ".join(f"{name}:" for name in (*translators.FAMILIES, *translators.CHAT_FAMILIES))
@@ -51,7 +51,7 @@ def list_models() -> None:
         "m-clip* and clip-b32-multilingual also download their picture tower",
         f"baseline: {encoders.BASELINE_ENGLISH} for English items, else {encoders.BASELINE_OTHERS}",
         "hf:, open_clip:, m-clip:, sentence-transformers: (ID_OR_FOLDER); trained:DIR; vectors:DIR",
-        "infinity:MODEL,url=…, vllm:MODEL,url=…, jina:MODEL: embedding servers",
+        "infinity:MODEL,url=URL, vllm:MODEL,url=URL, jina:MODEL: embedding servers",
         "Make an ensemble with +, as in siglip2-base+laion-l14",
         *offered("encoder"),
     )

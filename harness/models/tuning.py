@@ -17,3 +17,8 @@ def seen_in_tuning() -> frozenset[str]:
 def english_mark(phrase: str) -> str:
     """Marks a phrase that chose a setting for English items. Those act on no other item, parallel or translated."""
     return phrase_mark(f"for English items: {phrase}")
+
+
+def item_mark(phrase: str, gold: str | None) -> str:
+    """Marks one item, and no other with its phrase. It is for a development item that decided no setting."""
+    return phrase_mark(f"{phrase} with the gold {gold}")

@@ -117,9 +117,10 @@ class Footnotes:
         """The same, with one short line for a default translator that could not be downloaded."""
         excused = {outcome.cell for outcome in self.board.shown if outcome.status.kind is Kind.UNAVAILABLE}
         found = self._problems([outcome for outcome in self.board.shown if outcome.cell not in excused])
-        if excused:
-            name = min((cell.translator for cell in excused), key=len)
-            found.append(f"Left out: {_NO_DOWNLOAD} {name}. Check the network, or use {name}:FOLDER.")
+        for name in dict.fromkeys(cell.translator for cell in self.board.cells if cell in excused):
+            if "+" not in name:
+                instead = "wordnet,clues=none" if name == "wordnet" else f"{name}:FOLDER"
+                found.append(f"Left out: {_NO_DOWNLOAD} {name}. Check the network, or use {instead}.")
         return found
 
     def _problems(self, outcomes: Sequence[Outcome]) -> list[str]:

@@ -15,7 +15,7 @@ from harness.common.text import digest, phrase_mark
 from harness.compute.task import Work
 from harness.methods.protocol import Handle, Question
 from harness.models.translation.runner import Readings, TranslatorRunner
-from harness.models.tuning import english_mark
+from harness.models.tuning import english_mark, item_mark
 from harness.runner.attempts import Attempt
 from harness.runs.ranking import KEPT_OF_A_POOL, Scores, Shortlist, shortlist
 from harness.runs.results import Count
@@ -129,6 +129,7 @@ class LanguageItems:
 
 def _marks(item: Item, readings: Readings) -> set[str]:
     marks = set(map(phrase_mark, [item.phrase.text, *item.parallel, *(reading.text for reading in readings)]))
+    marks.add(item_mark(item.phrase.text, item.gold))
     if item.phrase.language == ENGLISH:
         marks.add(english_mark(item.phrase.text))
     return marks

@@ -60,14 +60,23 @@ def blank(browser):
     assert not page.run("return window.errors")
 
 
-@pytest.fixture
-def page(blank, tmp_path):
-    data = write_benchmark(tmp_path / "data", NOUNS[:8], ["en", "it", "fa"])
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A benchmark, its run and its page. A test gets a copy."""
+    home = tmp_path_factory.mktemp("page")
+    data = write_benchmark(home / "data", NOUNS[:8], ["en", "it", "fa"])
     for language, phrase in (("fa", "لاک\u200cپشت دریایی"), ("it", "caffè d'oro")):
         for file in (data / f"{language}.test.data.txt", data / "translations" / "reference" / f"{language}.tsv"):
             write_lines(file, [line.replace("bam verde", phrase) for line in read_lines(file)])
-    harness.report(harness.grid(data, ["native", "reference", Contrary()], Colours(), out="run"), out="page.html")
-    return blank.open("page.html")
+    board = harness.grid(data, ["native", "reference", Contrary()], Colours(), cache=home / "cache")
+    harness.report(board, out=home / "page.html", cache=home / "cache")
+    return home
+
+
+@pytest.fixture
+def page(blank, finished):
+    shutil.copytree(finished / "data", "data")
+    return blank.open(shutil.copy(finished / "page.html", "page.html"))
 
 
 def test_the_browser_filters_items_and_keeps_users_text_as_text(page):
@@ -191,6 +200,7 @@ def test_a_picture_is_enlarged_from_its_file_and_absent_ones_have_a_reason(page,
     page[".picture"].click()
     processes.wait_for(lambda: page["dialog img"].get_attribute("src").endswith("0.png"))
     assert page["dialog img"].size["width"] > 400
+    harness.grid("data", "native", Colours(), limit=2, out="run")
     shutil.rmtree(tmp_path / "data")
     harness.report("run", out="bare.html")
     assert "No pictures: the pictures are no longer" in page.open("bare.html")["#notices"].text
@@ -228,12 +238,18 @@ def test_the_page_fits_a_phone(page):
     assert page["#gaps .language"].text == "en" and 0 <= language["left"] < language["right"] <= 390
 
 
-def test_the_browser_handles_a_run_of_the_official_size(blank, plugin):
+@pytest.fixture(scope="module")
+def large_page(tmp_path_factory):
     from perf.fixtures import benchmark
 
-    benchmark("large", "en=463,it=305,fa=200", "8100")
-    harness.report(harness.grid("large", ["native", "file:large/a"], "toy-hash"), out="large.html")
-    page = blank.open("large.html", "#item=fa-200")
+    benchmark(data := (home := tmp_path_factory.mktemp("large")) / "data", "en=463,it=305,fa=200", "8100")
+    board = harness.grid(data, ["native", f"file:{data}/a"], Colours(), cache=home / "cache")
+    harness.report(board, out=home / "large.html", cache=home / "cache")
+    return home / "large.html"
+
+
+def test_the_browser_handles_a_run_of_the_official_size(blank, large_page):
+    page = blank.open(large_page, "#item=fa-200")
     page.resize(1280)
     assert page.top_of(".ranked figure:last-child") == page.top_of(".ranked figure")
     assert (

@@ -34,7 +34,7 @@ def test_grid_prints_a_table_and_writes_the_run_folder(vwsd, data):
     assert all(row.ranking[0] == row.candidates[row.scores.argmax()] for row in items.itertuples())
     assert all(row.ranking[row.rank - 1] == row.gold for row in items.itertuples())
     record = json.loads((folder / "run.json").read_text())
-    assert record["format_version"] == 3 and record["command"][1] == "grid" and record["data"]["path"] == str(data)
+    assert record["format_version"] == 4 and record["command"][1] == "grid" and record["data"]["path"] == str(data)
     refused = vwsd("grid", "--data", data, "-e", "toy-hash", "--out", folder)
     assert refused.returncode == 2 and "finished run" in refused.stderr
 
@@ -46,7 +46,7 @@ def test_grid_prints_a_table_and_writes_the_run_folder(vwsd, data):
         (["-e", "siglip2_base"], "did you mean 'siglip2-base'"),
         (["-m", "promts"], "did you mean 'prompts'"),
         (["-t", "nllb,vai=de"], "did you mean 'via'"),
-        (["-t", "nllb,n=0"], "whole number"),
+        (["-t", "nllb,n=0"], "greater than or equal to 1"),
         (["-t", "native,nllb"], "Repeat the flag"),
         (["-t", "native+"], "empty part"),
         (["-t", "file:nowhere"], "no folder"),
@@ -65,6 +65,7 @@ def test_bad_input_exits_2_and_writes_nothing(vwsd, data, arguments, message):
     assert len(result.stderr.splitlines()) == 1 and not Path("results").exists()
 
 
+@pytest.mark.slow
 def test_a_benchmark_of_the_training_sets_size_is_saved(vwsd, data):
     for kind in ("data", "gold"):
         write_lines(data / f"en.test.{kind}.txt", read_lines(data / f"en.test.{kind}.txt") * 1100)
@@ -87,6 +88,7 @@ def test_unsupported_is_no_failure_but_nothing_at_all_is(vwsd):
         assert vwsd("report", "empty", "--format", kind).returncode == 0
 
 
+@pytest.mark.slow
 def test_without_a_network_only_a_named_model_is_a_failure(tmp_path):
     offline = {
         "HF_HOME": str(tmp_path / "hub"),
@@ -95,7 +97,7 @@ def test_without_a_network_only_a_named_model_is_a_failure(tmp_path):
     }
     default = processes.run("grid", "-e", "toy-hash", env=offline)
     assert default.returncode == 0 and "could not download" in default.stdout and "reference" in default.stdout
-    assert default.stderr.startswith("To download from the Hugging Face hub: facebook/m2m100_418M (1.9 GB)")
+    assert "all-MiniLM-L6-v2 (0.1 GB), facebook/m2m100_418M (1.9 GB)" in default.stderr.splitlines()[0]
     named = processes.run("grid", "-e", "toy-hash", "-t", "native", "-t", "m2m100", "--out", "run", env=offline)
     assert named.returncode == 1 and pd.read_csv("run/leaderboard.csv").status[0] == "ok"
     bare = processes.run("grid", env=offline)
@@ -197,6 +199,7 @@ def test_a_bad_config_names_the_cause(vwsd, tmp_path, text, message):
     assert result.returncode == 2 and message in result.stderr
 
 
+@pytest.mark.slow
 def test_cache_shows_and_clears_only_its_own(vwsd, data, cache):
     for encoder in ("toy-hash", "toy-hash,pause=0"):
         vwsd("grid", "--data", data, "-t", "native", "-e", encoder)
@@ -211,6 +214,7 @@ def test_cache_shows_and_clears_only_its_own(vwsd, data, cache):
     assert sorted(path for path in cache.rglob("*") if path.is_file()) == sorted(mine)
 
 
+@pytest.mark.slow
 def test_the_wheel_is_whole(tmp_path):
     install = ["install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--target", tmp_path / "site"]
     subprocess.run([sys.executable, "-m", "pip", *install, processes.ROOT], check=True)

@@ -71,6 +71,7 @@ def test_each_tower_loads_once_and_threads_may_share_it(tiny, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_it_keeps_nothing_of_a_call_beyond_its_bound(monkeypatch):
     monkeypatch.setattr(resident, "_MOST_REMEMBERED", 8)
     loaded = harness.Disambiguator("native+wordnet", Colours("fixed"))
@@ -202,6 +203,7 @@ def holds(fitted_on, checked_on):
         return False
 
 
+@pytest.mark.slow
 def test_a_calibration_holds_for_its_own_cell_alone():
     class Scaled:
         def __init__(self, factor):

@@ -20,6 +20,7 @@ def shell(vwsd, script):
         assert result.returncode == 0, f"{line}\n{result.stdout}{result.stderr}"
 
 
+@pytest.mark.slow
 def test_the_examples_of_each_axis_run(vwsd):
     *classes, use = code_blocks("extending.md", "python")
     Path("mine.py").write_text("\n".join(classes))
@@ -32,13 +33,18 @@ def test_the_examples_of_each_axis_run(vwsd):
 def test_the_commands_of_the_paper_guide_run(vwsd, plugin, monkeypatch):
     for module in (request, rerun_config):
         monkeypatch.setattr(module, "DEFAULT_ENCODER", "toy-hash")
-    first_command = code_blocks("paper.md", "console")[0].splitlines()[0].removeprefix("$ ")
-    shell(vwsd, "\n".join([first_command, "".join(code_blocks("paper.md", "sh"))]))
+    # The sample stands in for homonyms, whose photos are a download.
+    shell(
+        vwsd,
+        "".join(code_blocks("paper.md", "sh"))
+        .replace("--data homonyms", "--data sample")
+        .replace("the right sense was outweighed", "not known"),
+    )
     made = {path.name for path in Path("paper").iterdir()}
-    assert {"main.tex", "gains.tex", "gain.pdf", "sweep-weight.pdf", "analysis.tex", "errors.csv", "items.html"} <= made
-    assert all(name in Path("paper/main.tex").read_text() for name in ("Ours", "Earlier work", "fused (rrf)", "oracle"))
+    assert {"main.tex", "gains.tex", "causes.tex", "causes.pdf", "outweighed.csv", "examples.pdf", "items.html"} <= made
+    assert r"\begin{table}" in Path("paper/main.tex").read_text() and "Ours" in Path("paper/main.tex").read_text()
     if shutil.which("pdflatex"):
-        body = r"\input{main}\input{gains}\input{analysis}\includegraphics{gain}\includegraphics{sweep-weight}"
+        body = r"\input{main}\input{gains}\input{causes}\includegraphics{causes}\includegraphics{examples}"
         Path("paper/paper.tex").write_text(
             rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
         )

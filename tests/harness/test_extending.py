@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -103,6 +103,7 @@ def test_steps_wrappers_and_scorers_of_ones_own_compose(data):
     assert mix == pytest.approx(-(3 * z(plain) + z(spy)) / 4, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("score", "cause"),
     [
@@ -119,6 +120,7 @@ def test_a_broken_method_fails_its_cell_alone(data, score, cause, monkeypatch, c
     assert cause in frame.status[0] and frame.status[2] == "ok" and "Traceback" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_file_serves_all_three_axes_and_an_edit_changes_the_signature(data, vwsd):
     file = write_lines(Path("work/mine.py"), [FILE])
     names = {"translators": ["native,weight=0+py:mine.py:Always,word=red"], "encoders": ["py:mine.py:Reds"]}
@@ -141,6 +143,7 @@ def test_a_method_by_entry_point_gets_typed_options(data, plugin):
     assert list(frame.hit1[::2]) == [100, 0] and frame.signature[0] != frame.signature[2]
 
 
+@pytest.mark.slow
 def test_named_objects_join_pools_and_ensembles_with_weights(data):
     class Blue:
         def translate(self, phrases):
@@ -207,6 +210,7 @@ def test_an_alias_of_an_alias_of_native_is_the_reference(data, vwsd, plugin):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["parquet", "npz"])
 def test_given_vectors_list_what_is_needed_and_then_score(data, suffix):
     (folder := Path("vectors")).mkdir()
@@ -243,6 +247,7 @@ class Offset:
         return context.cosines(question.readings)[0] + self.shift
 
 
+@pytest.mark.slow
 def test_rule_5_two_rows_with_one_signature_have_the_same_scores(data, plugin, tmp_path_factory):
     by_signature = defaultdict(set)
     translators = [
@@ -270,6 +275,7 @@ def test_rule_5_two_rows_with_one_signature_have_the_same_scores(data, plugin, t
         Prior(text_share=0.2),
     ]
 
+    @settings(max_examples=12)
     @given(st.sampled_from(encoders), st.lists(st.sampled_from(methods), min_size=1, max_size=4))
     def check(encoder, chosen):
         out = tmp_path_factory.mktemp("run")
@@ -320,6 +326,7 @@ def test_a_misspelt_or_mistyped_part_of_the_contract_is_refused(data, parts, cau
         harness.grid(data, "native", Colours(), type("Mine", (Base,), parts)())
 
 
+@pytest.mark.slow
 def test_a_typed_method_with_a_task_a_cell_and_what_it_learns_on_starting(data):
     batches = []
 

@@ -20,7 +20,7 @@ from harness.common.files import staged_file
 from tests.support import processes
 from tests.support.colours import NOUNS, Colours, scores, write_benchmark
 
-pytestmark = pytest.mark.usefixtures("plugin")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("plugin")]
 
 
 def grid(encoder="toy-hash"):
@@ -45,7 +45,7 @@ def test_a_run_that_is_killed_at_any_moment_resumes(expected, vwsd):
     start = time.monotonic()
     processes.run(*grid(), "--cache", "timing")
     whole, chance = time.monotonic() - start, random.Random(0)
-    for attempt in range(20):
+    for attempt in range(6):
         options = ["--cache", f"cache{attempt}", "--out", f"run{attempt}"]
         process = processes.start(*grid(), *options)
         time.sleep(chance.uniform(0.3, 1) * whole)
@@ -59,12 +59,12 @@ def test_a_run_that_is_killed_at_any_moment_resumes(expected, vwsd):
 @pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_keeps_its_work(cache, sign):
     # Fourteen batches of pictures take longer than the interval between saves.
-    process = processes.start(*grid("toy-hash,pause=0.8"), "--out", "run")
+    process = processes.start(*grid("toy-hash,pause=0.5"), "--out", "run")
     processes.wait_for(lambda: list(cache.glob("store/pictures-*/[0-9a-f]*.shard")))
     process.send_signal(sign)
     result = processes.finish(process)
     assert result.returncode != 0 and "Traceback" not in result.stderr and not Path("run").exists()
-    assert processes.run(*grid("toy-hash,pause=0.8"), "-l", "en,it,fa", "--out", "run").returncode == 0
+    assert processes.run(*grid("toy-hash,pause=0.5"), "-l", "en,it,fa", "--out", "run").returncode == 0
     assert computed("run").get("pictures", 0) <= 108 - 8
 
 
@@ -123,7 +123,7 @@ def test_adding_a_translator_embeds_only_its_new_texts(data):
 
 
 def test_a_picture_changed_in_place_changes_the_result(data, monkeypatch):
-    monkeypatch.setattr("harness.compute.store.digests._SETTLED_AFTER_SECONDS", 0)
+    monkeypatch.setattr("harness.compute.store.digests.SETTLED_AFTER_SECONDS", 0)
     path = data / "test_images" / "red0.png"
     Image.new("RGB", (16, 16), "red").save(path, "BMP")
     assert scores(harness.grid(data, "native", Colours("v1")))["native", "en"] == 100

@@ -19,6 +19,7 @@ def table_and_notes(printed):
     return rows.splitlines(), notes.splitlines()
 
 
+@pytest.mark.slow
 def test_the_default_grid_without_its_translation_model(tmp_path):
     hub = str(tmp_path / "hub")
     offline = {"HF_HOME": hub, "HF_HUB_CACHE": hub, "HF_ENDPOINT": "http://127.0.0.1:1"}
@@ -26,9 +27,9 @@ def test_the_default_grid_without_its_translation_model(tmp_path):
     rows, notes = table_and_notes(printed)
 
     assert max(map(len, printed.splitlines())) <= 80
-    assert [row.split()[0] for row in rows] == ["native", "wordnet", "native+wordnet", "reference"]
+    assert [row.split()[0] for row in rows] == ["native", "reference"]
     assert all(len(row.split()) == 1 + 4 * 2 for row in rows) and not set("*≈") & set(printed)
-    assert [row.split()[1] for row in rows[1:]] == ["=", "=", "="]
+    assert [row.split()[1] for row in rows[1:]] == ["="] and "or use wordnet,clues=none" in " ".join(printed.split())
     assert [note for note in notes if "m2m100" in note] == [
         "Left out: could not download m2m100. Check the network, or use m2m100:FOLDER."
     ]
@@ -38,6 +39,7 @@ def test_the_default_grid_without_its_translation_model(tmp_path):
     assert board.status["m2m100", "it"].startswith("unavailable")
 
 
+@pytest.mark.slow
 def test_usual_notes_are_left_to_the_report(vwsd):
     printed = vwsd("grid", "-t", "native", "-t", "wordnet", "-t", "native+wordnet", "-e", "toy-hash", "--out", "run")
     assert "knows the target word" not in printed.stdout
@@ -50,6 +52,7 @@ def test_a_dictionary_that_knows_few_words_is_said_at_once(vwsd, tmp_path):
     assert printed.count("knows the target word") == 1
 
 
+@pytest.mark.slow
 def test_a_narrow_terminal_loses_no_score(vwsd, monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     printed = vwsd("grid", "-t", "native", "-t", "native+wordnet", "-e", "toy-hash", "--out", "run").stdout

@@ -68,6 +68,7 @@ def test_it_is_told_the_translators_readings(data, server):
     assert sorted('It may mean "red bam"' in text for text in told) == [False, True]
 
 
+@pytest.mark.slow
 def test_a_server_that_always_says_fifty_is_shown_to_decide_nothing(data, server, vwsd):
     server.answer = lambda body: reply("50")
     assert judged(data, server, method="rerank", out="run").tied == 12
@@ -76,6 +77,7 @@ def test_a_server_that_always_says_fifty_is_shown_to_decide_nothing(data, server
     assert pd.read_csv("run/leaderboard.csv").tied[0] == 12
 
 
+@pytest.mark.slow
 def test_a_few_refusals_are_answers_and_most_are_a_failure(data, server):
     server.answer = lambda body: reply("I cannot rate <b>this</b>.") if "bam rosso" in str(body) else knows(body)
     row = judged(data, server, ",top=6", "rerank", out="run")
@@ -103,6 +105,7 @@ def test_a_prompts_content_is_in_the_signature_and_its_place_is_not(data, server
     assert same[0] == same[1] != judged(data, server, ",prompt=a.txt").signature
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "calls", "pictures"), [("judge:any,orders=2", 24, 144), ("rerank:any,top=3", 36, 36)])
 def test_a_dry_run_counts_the_calls_and_sends_none(data, server, name, calls, pictures):
     server.answer = knows
@@ -127,6 +130,7 @@ def test_concurrency_sets_how_many_requests_are_in_flight(data, server):
     assert judged(data, server, ",concurrency=6").hit1 == 100 and len(server.seen) == 12
 
 
+@pytest.mark.slow
 def test_a_kill_loses_only_the_requests_in_flight(data, server):
     def answer(body):
         if len(server.seen) == 8:

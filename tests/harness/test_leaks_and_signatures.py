@@ -104,6 +104,7 @@ def test_a_fused_row_names_its_pictures(data):
     assert before.startswith("vwsd") and signature() != before
 
 
+@pytest.mark.slow
 def test_a_pool_or_an_ensemble_is_one_row_in_either_order(data, plugin):
     pools, encoders = (
         ["reference+toy-suffix", "toy-suffix+reference"],

@@ -51,6 +51,7 @@ def test_only_rounding_and_marked_gaps_are_forgiven(shown, expected):
     assert fits(shown, ["native  81.25", "note", "end"]) is expected
 
 
+@pytest.mark.slow
 def test_the_manual_shows_what_its_commands_print(vwsd, tmp_path, monkeypatch):
     # One test for all pages, so that they share a store.
     checked = 0

@@ -54,6 +54,7 @@ def sources(tmp_path, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_babel_is_fetched_once_and_has_the_same_candidates_in_every_language(sources, cache, capsys):
     frame = harness.grid("babel", ["native", "reference"], Colours())
     assert dict(zip(frame.language, frame.n, strict=True)) == {"en": 12, "it": 4, "sw": 2, "avg": 18}

@@ -26,6 +26,7 @@ class Torn:
         return [[Reading("red", weight=3), Reading("blue", weight=1)] for _ in phrases]
 
 
+@pytest.mark.slow
 def test_readings_are_pooled_by_mean_maximum_or_soft_maximum(data):
     pictures = [data / "test_images" / f"{colour}0.png" for colour in ("red", "blue", "purple")]
     vectors = np.array([COLOURS[colour] for colour in ("red", "blue", "purple")], float)
@@ -71,6 +72,7 @@ def test_prior_corrects_half_as_much_where_the_item_is_not_english(data):
     assert scored("prior", "it") != pytest.approx(scored("prior,non_english=1", "it"))
 
 
+@pytest.mark.slow
 def test_a_glossary_in_any_language(data, tmp_path, vwsd):
     rows = [f"{italian};the colour {colour};en" for colour, italian in ITALIAN.items() if colour != "white"]
     glossary = write_lines(tmp_path / "senses.it.csv", ["word;gloss;language", *rows])
@@ -113,6 +115,7 @@ class Definitions(Colours):
         return [COLOURS["red"] if "long-necked" in text else (1, 9, 9) for text in texts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("translator", ["native", "wordnet", "native+wordnet", "file:table"])
 def test_gloss_has_the_dictionarys_senses_only_behind_the_dictionary(data, tmp_path, translator):
     write_lines(tmp_path / "table" / "it.tsv", ["gru uccello\thoist fowl"])
@@ -140,6 +143,7 @@ class Cranes(Colours):
         return [next((COLOURS[colour] for sign, colour in kinds.items() if sign in text), (9, 9, 9)) for text in texts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("phrase", "colour"),
     [
@@ -157,6 +161,7 @@ def test_a_clue_anywhere_settles_the_sense_when_both_are_candidates(data, phrase
     assert Path(found.picture[0]).stem == f"{colour}0" and found.score[0] > found.score[1] + 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chooser", ["overlap", "sentence-transformers/all-MiniLM-L6-v2"])
 def test_a_chooser_keeps_one_sense(data, chooser):
     pictures = sorted((data / "test_images").iterdir())
@@ -187,6 +192,7 @@ def test_a_glossary_is_found_across_spellings_and_its_words_are_in_the_signature
     assert accented.mrr == one.mrr and swapped.signature != one.signature
 
 
+@pytest.mark.slow
 def test_templates_and_banks_of_ones_own(data, tmp_path):
     write_lines(tmp_path / "templates.tsv", ["it", "ecco {}"])
     write_lines(tmp_path / "bank.tsv", ["es", "una casa", "un perro"])
@@ -212,7 +218,7 @@ def test_rule_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_
     data = write_benchmark(tmp_path / "parallel", shades=2)
     copy = shutil.copytree(data, tmp_path / "renamed")
     frame = harness.grid(copy, "native", Colours(), ["plain", "prompts"], languages="it", out="run")
-    assert list(frame.untouched_n) == [12, 12, 9, 9] and frame.untouched_hit1[2] == pytest.approx(200 / 9)
+    assert list(frame.untouched_n) == [9] * 4 and frame.untouched_hit1[2] == pytest.approx(200 / 9)
     assert "tuned-on:3" in frame.signature[2]
     for kind in ("terminal", "markdown", "latex", "csv-wide"):
         assert "untouched items" in vwsd("report", "run", "--format", kind).stdout

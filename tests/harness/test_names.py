@@ -14,6 +14,7 @@ _locations = st.from_regex(r"[\w/.:=@]([\w/.:=@ ]{0,8}[\w/])?", fullmatch=True)
 _options = st.dictionaries(_words, _locations, max_size=3).map(lambda found: tuple(sorted(found.items())))
 
 
+@pytest.mark.slow
 @given(st.lists(st.builds(Part, _words, st.none() | _locations, _options), min_size=1, max_size=3))
 def test_a_value_survives_printing(parts):
     assert grammar.parse("+".join(map(str, parts))) == tuple(parts)

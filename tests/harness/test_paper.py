@@ -161,6 +161,7 @@ def test_rows_are_chosen_ordered_and_renamed_and_the_correction_covers_them(data
     assert before == {path: path.read_bytes() for path in Path("run").rglob("*.*")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -183,6 +184,7 @@ def test_bad_requests_are_refused(data, vwsd, arguments, cause):
     assert result.returncode == 2 and cause in result.stderr
 
 
+@pytest.mark.slow
 def test_a_sweep_gets_a_figure_and_a_language_keeps_its_colour(data):
     board = harness.grid(data, "native,weight=0|1|4+reference", Colours())
     harness.report(board, format="figures", out="figures")
@@ -196,6 +198,7 @@ def test_a_sweep_gets_a_figure_and_a_language_keeps_its_colour(data):
     assert ((red == 0x00) & (green == 0x72) & (blue == 0xB2)).any() and "analyse" in dir(harness)
 
 
+@pytest.mark.slow
 def test_an_analysis_adds_up_and_leads_to_its_items(data, vwsd):
     board = harness.grid(data, ["native", "reference"], [Colours(), "toy-hash"], languages="it", out="run")
     tags = write_lines(Path("tags.csv"), ["word;tag", "BAM;mine", "ban rosso;mine", "ban rosso;red"])
@@ -217,7 +220,7 @@ def test_an_analysis_adds_up_and_leads_to_its_items(data, vwsd):
     assert max(map(len, vwsd("analyse", "run").stdout.splitlines())) <= 80
     assert vwsd("analyse", "run", "--format", "figures").returncode == 0
     figures = {path.stem for path in Path("run/analysis").glob("*.pdf")}
-    assert figures == {"slices", "agreement", "errors", "margins", "translation", "cost"}
+    assert figures == {"slices", "agreement", "errors", "causes", "margins", "translation", "cost"}
     assert vwsd("analyse", "run", "--where", "item=3", "--format", "csv").stdout.count("bam blu") == 4
 
 
@@ -301,6 +304,7 @@ def test_a_benchmark_is_built_from_a_sheet(vwsd, tiny):
         assert result.returncode and cause in result.stderr and not Path("new").exists()
 
 
+@pytest.mark.slow
 def test_runs_of_two_languages_merge_with_their_tests_and_names(data):
     for language in ("en", "it"):
         harness.grid(data, ["native", "toy-suffix"], Colours(), languages=language, out=language)
@@ -316,6 +320,7 @@ def test_runs_of_two_languages_merge_with_their_tests_and_names(data):
     assert sorted(harness.report(["en", "other"], rows="native").hit1[::2]) == [pytest.approx(100 / 6), 100]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["items.parquet", "run.json"])
 def test_a_damaged_run_is_never_read_otherwise(data, file):
     right = harness.report(harness.grid(data, "native", Colours(), limit=6, out="run"))

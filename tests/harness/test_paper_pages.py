@@ -52,6 +52,7 @@ def test_other_scripts_stand_as_themselves(run, vwsd):
     assert "Missing character" not in typeset(table, "lualatex")
 
 
+@pytest.mark.slow
 def test_examples_are_drawn_by_a_rule_or_by_name(run, vwsd):
     result = vwsd("report", run, "--format", "examples", "--out", "by-rule")
     assert "it-1, it-7." in " ".join(result.stderr.split()) and Path("by-rule/examples.pdf").is_file()

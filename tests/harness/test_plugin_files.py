@@ -19,6 +19,7 @@ class Mine:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("top", "lazily", "file"),
     [
@@ -77,6 +78,7 @@ class Mine:
     assert harness.grid(data, "native", Colours(), f"py:{write_lines(Path('mine.py'), [source])}:Mine").hit1[0] == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("argument", [":sign.txt", ",file=sign.txt"])
 def test_a_file_as_an_argument_is_found_again_and_signed(data, plugin, monkeypatch, tmp_path, argument):
     top = "import types\nhelper = types.SimpleNamespace()"

@@ -65,6 +65,7 @@ def cosines(item):
     return {name: float(text @ own / np.linalg.norm(own) / np.linalg.norm(text)) for name, own in pictures.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_candidates", [False, True])
 def test_every_metric_agrees_with_ranx(items, monkeypatch, has_candidates):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
@@ -87,6 +88,7 @@ def test_every_metric_agrees_with_ranx(items, monkeypatch, has_candidates):
     assert first.ndcg[0] == ours.ndcg
 
 
+@pytest.mark.slow
 def test_a_run_keeps_the_best_hundred_and_the_golds_exact_ranks(items, vwsd):
     harness.grid(write_items("test.jsonl", items), "native", Numbers(), ["plain", "alone"], out="run")
     for item, row in zip(items, pd.read_parquet("run/items.parquet").itertuples(), strict=False):
@@ -110,6 +112,7 @@ class Flat:
         return np.arange(len(question.pictures)) % 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["plain", "best", "prompts", Unchanged(), Flat()])
 def test_a_pool_ranks_as_the_same_candidates_do_with_ties_and_copies(items, method):
     Path("data/images/copy.png").write_bytes(Path("data/images/0.png").read_bytes())
@@ -176,6 +179,7 @@ def test_one_gold_has_the_same_signature_however_it_is_written(items):
     assert len({harness.grid(file, "native", Numbers()).signature[0] for file in files}) == 1
 
 
+@pytest.mark.slow
 def test_admire_has_its_official_measures(reference_data):
     folder = reference_data / "admire" / "train"
     board = harness.grid(folder, "native", Colours(), out="run")
@@ -202,6 +206,7 @@ def test_xm3600s_captions_search_its_pictures():
     assert harness.grid("data", "native", Numbers(), split="first", languages="it").n[0] == 3
 
 
+@pytest.mark.slow
 def test_an_application_takes_one_picture_or_a_folder_of_thousands(vwsd, plugin):
     names = write_pictures(Path("photos"), 1200)
     cell = harness.Disambiguator("native", encoder := Numbers())

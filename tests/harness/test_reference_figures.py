@@ -24,7 +24,7 @@ def test_published_predictions_get_their_published_scores(reference_data, name):
 @pytest.mark.parametrize(
     ("data", "language", "native", "translated"),
     [
-        ("gold-pool", "fa", [68.75, 79.69], [75.00, 84.90]),
+        pytest.param("gold-pool", "fa", [68.75, 79.69], [75.00, 84.90], marks=slow),
         pytest.param("gold-pool", "it", [71.15, 82.41], [78.85, 87.24], marks=slow),
         pytest.param("gold-pool", "en", [72.67, 84.12], [72.67, 84.12], marks=slow),
         pytest.param("babel-photos", "it", [79.22, 85.45], [92.53, 95.58], marks=slow),

@@ -27,6 +27,7 @@ def run(tmp_path):
     return Path("run")
 
 
+@pytest.mark.slow
 def test_the_terminal_report_has_scores_intervals_and_tests(run, vwsd):
     out = vwsd("report", run).stdout
     assert max(map(len, out.splitlines())) <= 80 and "\x1b" not in out and "[a]_b & 5%" in out
@@ -36,6 +37,7 @@ def test_the_terminal_report_has_scores_intervals_and_tests(run, vwsd):
     assert "× one 40 0 0 100.0" in words and "=1+1 × one 8 8 48" in words
 
 
+@pytest.mark.slow
 def test_csv_and_markdown_keep_names_as_text(run, vwsd):
     assert set(pd.read_csv(run / "leaderboard.csv").translator) == {
         "native",
@@ -52,6 +54,7 @@ def test_csv_and_markdown_keep_names_as_text(run, vwsd):
     assert vwsd("report", run, "--out", run / "leaderboard.csv").returncode == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_latex_compiles(run, vwsd, packages):
@@ -67,6 +70,7 @@ def test_latex_compiles(run, vwsd, packages):
     assert "graphicx" not in packages or "Overfull" not in result.stdout
 
 
+@pytest.mark.slow
 def test_figures_are_a_column_wide(run, vwsd):
     assert vwsd("report", run, "--format", "figures").returncode == 0
     for name in ("matrix", "gain"):
@@ -74,12 +78,14 @@ def test_figures_are_a_column_wide(run, vwsd):
         assert b"Type3" not in (run / "figures" / f"{name}.pdf").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_submission_scores_to_the_same_figures(run, vwsd):
     assert "choose it with --row" in vwsd("report", run, "--out", "mine.zip").stderr
     assert vwsd("report", run, "--row", "native two", "--out", "mine.zip").returncode == 0
     assert list(harness.score("mine.zip", "data").mrr) == list(harness.report(run).mrr[12:16])
 
 
+@pytest.mark.slow
 def test_runs_merge_only_on_the_same_data(data, tmp_path):
     harness.grid(data, "native", Colours("v1"), out="a")
     harness.grid(data, ["native", "reference"], Colours("v1"), out="b")

@@ -35,6 +35,7 @@ def test_rule_1_and_2_a_missing_phrase_fails_its_language_and_leaves_no_avg(data
     assert found["reference", "en"] == 100 and found["native", "avg"] is not None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", [(0, 0, 0), (np.nan, 1, 1), (np.inf, 1, 1), ZeroDivisionError])
 def test_rule_2_one_bad_text_fails_its_cell_and_no_other(data, bad):
     class Faulty(Colours):
@@ -95,6 +96,7 @@ class Indifferent:
         return np.tile(np.sin(np.arange(77)), (len(pictures), 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gold_first", [True, False])
 def test_rule_4_an_indifferent_scorer_gets_chance(tmp_path, gold_first):
     data = write_benchmark(tmp_path / "data", NOUNS, ["en"])

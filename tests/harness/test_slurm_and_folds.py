@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import harness
 from results import folds
@@ -31,6 +32,7 @@ os.execv(sys.executable, [sys.executable, *sys.argv[sys.argv.index("-u") :]])
 SQUEUE = "import os; print(*os.listdir('queue'))"
 
 
+@pytest.mark.slow
 def test_slurm_jobs_fill_the_store_as_one_process_would(data, vwsd, monkeypatch):
     for name, code in {"sbatch": SBATCH, "srun": SRUN, "squeue": SQUEUE, "sacct": "", "scancel": ""}.items():
         write_lines(Path("bin", name), [f"#!{sys.executable}", code]).chmod(0o755)
@@ -46,6 +48,7 @@ def test_slurm_jobs_fill_the_store_as_one_process_would(data, vwsd, monkeypatch)
     assert harness.report("run").mrr[0] == harness.grid(data, "native", encoder, languages="en", cache="other").mrr[0]
 
 
+@pytest.mark.slow
 def test_folds_score_each_item_once_by_a_model_that_held_it_out(plugin, monkeypatch):
     data = write_benchmark(Path("data").absolute(), NOUNS[:10], ["en"], shades=10)
     monkeypatch.setitem(folds.STARTS, "toy", ("ranker", {"encoders": ["toy-hash"], "methods": ["plain"]}))

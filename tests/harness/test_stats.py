@@ -49,6 +49,7 @@ def test_intervals_cover_the_true_score_95_times_in_100(items, hit_rate):
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.02)
 
 
+@pytest.mark.slow
 def test_false_alarms_stay_near_five_percent():
     chance = np.random.default_rng(1)
     clusters = some_clusters(chance, 300)
@@ -97,6 +98,7 @@ def crossed_hits(chance, items, hit_rate, systems=1):
         yield 1.0 * (0.3**0.5 * effects(1) + 0.7**0.5 * effects(systems) < scipy.stats.norm.ppf(hit_rate))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hit_rate", [0.5, 0.85])
 def test_coverage_and_false_alarms_on_the_structure_of_homonyms(homonyms, hit_rate):
     items, both_ways = [item for own in homonyms for item in own], Design.of(homonyms)
@@ -137,6 +139,7 @@ def test_on_single_items_the_sign_flip_test_is_the_exact_binomial_one(better, wo
     assert p_value(sums) == pytest.approx(scipy.stats.binomtest(better, better + worse).pvalue, rel=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [16, 60, 700])
 def test_on_uneven_sums_it_agrees_with_random_flips(size):
     chance = np.random.default_rng(size)
@@ -162,6 +165,7 @@ def test_parallel_languages_do_not_narrow_the_interval_of_the_mean(tmp_path, plu
     assert avg == pytest.approx(en) and 0 < en[0] < en[1] < 100
 
 
+@pytest.mark.slow
 def test_the_reference_is_native_with_the_same_encoder(tmp_path, plugin):
     data = write_benchmark(tmp_path / "data", NOUNS[:12])
     harness.grid(data, ["native", "reference"], [Colours(), "toy-hash"], languages="it", out="run")

@@ -14,6 +14,7 @@ FORMAT_2 = FIXTURES.with_name("format-2")
 FORMAT_3, FORMAT_4 = FIXTURES.with_name("format-3"), FIXTURES.with_name("format-4")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixtures", [FIXTURES, FORMAT_2, FORMAT_3, FORMAT_4])
 def test_a_run_folder_of_every_format_opens(vwsd, fixtures):
     run = shutil.copytree(fixtures / "run", "run")
@@ -28,13 +29,18 @@ def test_a_run_folder_of_every_format_opens(vwsd, fixtures):
 
 
 def test_a_stored_row_keeps_its_untouched_items():
-    saved = pd.read_csv(FIXTURES / "run" / "leaderboard.csv").query("untouched_n < n").iloc[-1]
-    again = harness.report(FIXTURES / "run", rows=f"{saved.translator} {saved.encoder} {saved.method}").iloc[-1]
+    saved = (
+        pd.read_csv(FIXTURES / "run" / "leaderboard.csv")
+        .query("language == 'it' and encoder == 'trained:ctim'")
+        .iloc[0]
+    )
+    again = harness.report(FIXTURES / "run", rows=f"{saved.translator} {saved.encoder} {saved.method}").iloc[1]
     assert (again.untouched_n, again.untouched_mrr) == pytest.approx(
         (saved.untouched_n, saved.untouched_mrr), nan_ok=True
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["ctim", "finetune", "adapter"])
 def test_a_stored_encoder_gives_the_scores_that_it_gave(data, recipe):
     expected = json.loads((FIXTURES / "scores.json").read_text())[recipe]
@@ -69,6 +75,7 @@ def test_a_run_without_its_data_is_damaged(fixtures):
         harness.report("run")
 
 
+@pytest.mark.slow
 def test_a_checkpoint_with_sketches_of_its_pictures(data):
     folder = FIXTURES.with_name("checkpoint-format-2")
     expected = json.loads((folder / "scores.json").read_text())

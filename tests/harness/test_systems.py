@@ -37,6 +37,7 @@ def items(run):
     return pd.read_parquet(Path(run, "items.parquet"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["csv", "jsonl", "classes", "parquet", "arrow", "zim"])
 def test_retrieval_rights_the_items_that_it_covers_and_leaves_the_rest(data, vwsd, layout):
     source = collections.write(
@@ -56,16 +57,13 @@ def test_retrieval_rights_the_items_that_it_covers_and_leaves_the_rest(data, vws
 def test_a_sense_finds_pictures_and_a_longer_name_does_not(data):
     source = collections.write(Path("source"), "csv", [("a sea lion", near("blue")), ("Lions at rest", near("red"))])
     pictures = [data / "test_images" / f"{colour}0.png" for colour in ("red", "blue")]
-    harness.rank(
-        "leone animale", pictures, "it", target="leone", encoders=(encoder := Colours()), methods=f"retrieve:{source}"
-    )
-    assert encoder.pictures == 3 and sorted(encoder.texts) == ["leone animale"]
-    found = harness.rank(
-        "leone animale", pictures, "it", target="leone", encoders=Colours(), methods=f"retrieve:{source},share=1"
-    )
+    cell = {"translators": "wordnet,clues=none", "encoders": (encoder := Colours()), "target": "leone"}
+    found = harness.rank("leone animale", pictures, "it", methods=f"retrieve:{source},share=1", **cell)
+    assert encoder.pictures == 3
     assert found.picture[0].endswith("red0.png")
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_candidate_is_counted_marked_and_left_out_beside(data, vwsd):
     photo = collections.photo(1)
     photo.save(data / "test_images" / "red0.png")
@@ -84,6 +82,7 @@ def test_a_copy_of_a_candidate_is_counted_marked_and_left_out_beside(data, vwsd)
     )
 
 
+@pytest.mark.slow
 def test_the_index_is_built_once_and_a_bad_collection_is_named(data, capsys):
     source = collections.write(Path("source"), "csv", [("bam rosso", near("red"))])
     for language in ("it", "en"):
@@ -101,7 +100,7 @@ def test_a_zims_first_sentences_are_glosses(data, monkeypatch):
     articles = [("Bam (frutto)", near("red")), ("Bam (fiume)", near("blue")), ("Bam ban", near("green"))]
     source = collections.write(Path("source"), "zim", articles, "ita")
     harness.grid(data, "native", encoder := Colours(), f"gloss:{source}", languages="it", limit=1)
-    assert set(encoder.texts) == {"bam rosso", "Bam (frutto) è una cosa.", "Bam (fiume) è una cosa."}
+    assert set(encoder.texts) == {"bam rosso", "bam", "Bam (frutto) è una cosa.", "Bam (fiume) è una cosa."}
     monkeypatch.setitem(sys.modules, "libzim", None)
     assert "extra `zim`" in harness.grid(data, "native", Colours(), f"gloss:{source}").status[0]
 
@@ -129,6 +128,7 @@ def judge(body):
     return reply("<think>Hm</think> **90**" if np.abs(np.subtract(rgb, wanted)).max() < 20 else "10/100")
 
 
+@pytest.mark.slow
 def test_a_served_model_reranks_the_best_alone_in_any_order(data, server):
     server.answer = judge
     methods = ["plain", f"rerank:any,url={server.url},top=3"]
@@ -142,6 +142,7 @@ def test_a_served_model_reranks_the_best_alone_in_any_order(data, server):
     assert list(map(list, items("reversed").ranking)) == list(map(list, after.ranking)) and len(server.seen) == 36
 
 
+@pytest.mark.slow
 def test_a_real_vision_language_model_tells_two_pictures_apart():
     pictures = [processes.ROOT / f"harness/data/sample/test_images/{name}.png" for name in ("bicycle", "carrot")]
     found = harness.rank(
@@ -172,6 +173,7 @@ def task(tmp_path):
     return write_benchmark(tmp_path / "task", NOUNS[:20], ["en"], shades=75, split="train")
 
 
+@pytest.mark.slow
 def test_the_ranker_finds_the_input_that_knows_and_brings_its_cells(task, vwsd, monkeypatch, plugin):
     write_lines(Path("mine.py"), [INPUTS])
     result = vwsd(

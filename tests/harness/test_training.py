@@ -80,7 +80,7 @@ def test_a_phrase_that_translates_to_a_training_phrase_is_not_untouched(task, ti
     for number, picture in enumerate((task / "train_images").iterdir()):
         collections.photo(number).save(picture)
     frame = harness.grid(task, ["native", "reference"], "trained:model", split="train", languages="it")
-    assert list(frame.untouched_n[::2]) == [120, 0]
+    assert ["tuned-on:120" in signature for signature in frame.signature[::2]] == [False, True]
 
 
 def test_development_golds_are_never_negatives():

@@ -65,6 +65,7 @@ def test_items_have_their_chrf_and_bands(run):
     assert bands.n.sum() == 12 and list(bands.hit1)[-1] == 100 and not any(list(bands.hit1)[:-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["translation", "cost"])
 def test_an_analysis_is_written_in_every_format(run, vwsd, table):
     for kind in ("terminal", "csv", "latex", "markdown"):
@@ -86,6 +87,7 @@ def test_a_rows_cost_has_the_size_of_its_weights(data, tiny):
     assert frame.weights_gb[0] == pytest.approx((tiny("clip") / "model.safetensors").stat().st_size / 1e9)
 
 
+@pytest.mark.slow
 def test_options_are_chosen_on_other_items(tmp_path, vwsd):
     data = write_benchmark(tmp_path / "data", NOUNS[:8], ["it"], shades=8)
     rows = [line.split("\t") for line in read_lines(data / "translations/reference/it.tsv")]

@@ -15,6 +15,7 @@ THEIRS = "open('marker', 'w').close()\nfrom tests.support.colours import Colours
 CODE = "py:theirs.py:Colours"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lines",
     [
@@ -37,6 +38,7 @@ def test_a_run_folder_runs_no_code_unasked(data, vwsd, lines, flags):
     assert not Path("marker").exists()
 
 
+@pytest.mark.slow
 def test_a_file_that_the_user_names_beside_a_run_folder_needs_no_trust(data):
     harness.grid(data, "native", "toy-hash", limit=1, out="run")
     write_lines(Path("theirs.py"), [THEIRS])
@@ -52,6 +54,7 @@ def test_a_run_folder_cannot_choose_where_to_write_or_trust_itself(data):
             harness.rerun("run")
 
 
+@pytest.mark.slow
 def test_a_run_folder_sends_nothing_unasked(data, server):
     server.answer = lambda body: reply("red")
     harness.grid(data, server.name, "toy-hash", languages="it", limit=1, out="run")
@@ -72,6 +75,7 @@ def test_a_ranker_runs_no_code_unasked(data, vwsd):
     assert vwsd(*command, "--trust").returncode == 0 and Path("marker").exists()
 
 
+@pytest.mark.slow
 def test_out_replaces_no_input(data, vwsd):
     shutil.copytree(data / "translations" / "reference", "mine")
     harness.grid(data, "file:mine", Colours(), out="run")

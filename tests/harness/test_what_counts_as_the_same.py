@@ -18,6 +18,7 @@ def sweep(folder, language):
     return harness.grid(folder, "native", Colours(), "plain,pool=mean|max", languages=language)
 
 
+@pytest.mark.slow
 def test_parallel_items_are_found_in_a_copy_with_renamed_pictures():
     data = write_benchmark(Path("data"), NOUNS[:1])
     copy = shutil.copytree(data, Path("copy"))
@@ -30,6 +31,7 @@ def test_parallel_items_are_found_in_a_copy_with_renamed_pictures():
         harness.report(sweep(copy, "it"), choose_on="dev")
 
 
+@pytest.mark.slow
 def test_other_pictures_under_the_same_names_are_other_items():
     data, other = (write_benchmark(Path(name), NOUNS[:1]) for name in ("data", "other"))
     for picture in other.glob("test_images/*"):

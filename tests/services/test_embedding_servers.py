@@ -42,6 +42,7 @@ def answering(vectors):
     return lambda body: (200, {"data": [{"index": n, "embedding": row} for n, row in enumerate(vectors(body))][::-1]})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vectors", [infinity, vllm, jina])
 def test_a_served_encoder_scores_as_the_same_one_here_and_is_asked_once(server, data, monkeypatch, vectors):
     monkeypatch.setenv("JINA_API_KEY", "its-own-key")

@@ -21,6 +21,7 @@ class Billing:
         return [[Reading("green", definition="a colour")] for _ in phrases]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fingerprint", "billed"), [("1", 12), (None, 24)])
 def test_a_plugin_with_a_fingerprint_is_paid_once_and_never_in_a_dry_run(data, fingerprint, billed):
     translator = Billing(fingerprint)
@@ -30,6 +31,7 @@ def test_a_plugin_with_a_fingerprint_is_paid_once_and_never_in_a_dry_run(data, f
     assert translator.billed == billed and first.mrr[0] == second.mrr[0]
 
 
+@pytest.mark.slow
 def test_a_budget_stops_in_time_and_keeps_what_was_bought(server, data):
     # Each reply has 30 tokens in, so it costs $0.03.
     server.answer = lambda body: reply("green")
@@ -53,6 +55,7 @@ def test_a_dry_run_gives_a_listed_price_and_sends_nothing(server, data):
     assert (calls.to_compute, server.seen) == (12, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("waits_for", ["a server", "a rate limit"])
 def test_ctrl_c_ends_a_run_that_waits(server, waits_for):
     released = threading.Event()
@@ -68,6 +71,7 @@ def test_ctrl_c_ends_a_run_that_waits(server, waits_for):
         released.set()
 
 
+@pytest.mark.slow
 def test_the_shared_key_is_refused_with_two_servers_until_each_has_its_own(server, data, monkeypatch):
     monkeypatch.setenv("VWSD_API_KEY", "shared-secret")
     monkeypatch.setenv("FIRST_KEY", "first-secret")
@@ -79,6 +83,7 @@ def test_the_shared_key_is_refused_with_two_servers_until_each_has_its_own(serve
         assert server.seen[0]["authorization"] == "Bearer first-secret" and "secret" not in str(second.seen)
 
 
+@pytest.mark.slow
 def test_a_key_quoted_in_a_reply_is_written_nowhere(server, data, tmp_path, monkeypatch):
     monkeypatch.setenv("VWSD_API_KEY", "shared-secret")
     server.answer = lambda body: reply("green shared-secret")

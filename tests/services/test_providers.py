@@ -27,6 +27,7 @@ def pictures_in(body):
     return [part["image_url"]["url"] for part in body["messages"][0]["content"] if "image_url" in part]
 
 
+@pytest.mark.slow
 def test_anthropic_is_asked_in_its_own_protocol_with_its_own_key(server, data, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "anthropic-secret")
     bodies, usage = [], {"input_tokens": 9, "output_tokens": 4}

@@ -50,6 +50,7 @@ def service(request, server, monkeypatch):
     return request.param
 
 
+@pytest.mark.slow
 def test_phrases_go_in_batches_and_are_paid_for_once(service, server, tmp_path):
     data = write_benchmark(tmp_path / "many", NOUNS[:22])
     cell = (data, f"{server.name},price=20", Colours())

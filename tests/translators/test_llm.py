@@ -55,6 +55,7 @@ def test_the_openai_account_is_not_sent_to_other_servers(server, monkeypatch):
     assert "private" not in str(server.seen)
 
 
+@pytest.mark.slow
 def test_the_key_is_sent_and_never_written(server, data, tmp_path, monkeypatch):
     monkeypatch.setenv("VWSD_API_KEY", "sk-secret")
     server.statuses = [401] * 20
@@ -179,6 +180,7 @@ def test_senses_are_asked_for_by_schema_and_become_weighted_readings_with_defini
     assert "response_format" not in bodies[1] and "JSON" not in str(bodies[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "refusal",
     [reply("I'm sorry, but I can't help with that."), reply("ri", "content_filter"), reply(None, refusal="No")],

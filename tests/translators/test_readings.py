@@ -32,14 +32,14 @@ def test_readings_that_look_wrong_are_flagged(text, expected):
 
 
 def test_a_chat_answer_becomes_ranked_readings():
-    answer = Reply('<think>hm\nwell</think>Translations:\n1. "ripe peach"\n- **mature fishing**\n' + "word " * 30)
-    found = llm.readings(Phrase("pesca matura", "it"), answer, 3)
+    answer = Reply('<think>hm\nwell</think>1. "ripe peach"\n- **mature fishing**\n3. ' + "word " * 30)
+    found = llm.readings(Phrase("pesca matura", "it"), answer, llm.Asking(llm.PROMPTS["readings"], 3, "text"))
     assert [(r.text, r.weight) for r in found[:2]] == [("ripe peach", 1), ("mature fishing", 0.5)]
     assert [r.flags for r in found] == [(), (), ("runaway",)]
 
 
 def test_the_question_names_language_and_ambiguous_word():
-    question = llm.question(Phrase("pesca matura", "it", "pesca"), llm.PROMPTS["readings"], 3)
+    question = llm.question(Phrase("pesca matura", "it", "pesca"), llm.Asking(llm.PROMPTS["readings"], 3, "json"))
     assert 'Italian phrase "pesca matura"' in question and 'word "pesca" is ambiguous' in question
 
 
@@ -58,7 +58,7 @@ def test_thought_and_half_lines_are_no_answer(reply, answer):
 
 def test_translation_models_get_their_makers_prompts():
     phrase = Phrase("شیر جنگل", "fa", "شیر")
-    asked = {name: llm.question(phrase, prompt, 1) for name, prompt in llm.MAKERS_PROMPTS.items()}
+    asked = {name: llm.question(phrase, llm.Asking(prompt, 1, "text")) for name, prompt in llm.MAKERS_PROMPTS.items()}
     assert asked["hy-mt"].endswith("English, without additional explanation.\n\nشیر جنگل")
     assert Turn((asked["translategemma"],), 128, source_language="fa").content(dict) == [
         {"type": "text", "source_lang_code": "fa", "target_lang_code": "en", "text": "شیر جنگل"}

@@ -49,6 +49,7 @@ def test_other_forms_and_spellings_are_found(language, usual, other):
     assert expected.sense[0] and expected.sense[0] in set(read(*other, language).sense)
 
 
+@pytest.mark.slow
 def test_english_passes_through_and_the_unknown_stays_native(vwsd, data):
     assert list(read("crane bird", "crane", "en").reading) == ["crane bird"]
     unknown = read("xqzt uccello", "xqzt")
@@ -62,6 +63,7 @@ def test_english_passes_through_and_the_unknown_stays_native(vwsd, data):
     assert "wordnet knows the target word of 32 of 32 items" in vwsd("report", "run").stdout
 
 
+@pytest.mark.slow
 def test_the_sense_is_shown_and_survives_a_written_folder(vwsd, data, plugin):
     phrase = ["gru uccello", "-l", "it", "--target", "gru", "-t", "wordnet"]
     assert CRANE_BIRD in vwsd("translate", *phrase, "--out", "kept").stdout
@@ -82,8 +84,11 @@ def test_another_language_from_tab_files(tmp_path):
             read("grulla", None, "es", f"wordnet:{file.parent},clues=none")
 
 
+@pytest.mark.slow
 def test_coverage_of_the_official_test_set(reference_data):
-    found = harness.translate(data=reference_data / "semeval" / "test", languages="it,fa", translators="wordnet")
+    found = harness.translate(
+        data=reference_data / "semeval" / "test", languages="it,fa", translators="wordnet,clues=none"
+    )
     unknown = found[found.reading_language != "en"].language.value_counts()
     assert unknown["it"] <= 305 - 298 and unknown["fa"] <= 200 - 185
 

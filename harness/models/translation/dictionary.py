@@ -64,6 +64,8 @@ class WordnetTranslator(TranslatorRunner):
         self._options, self._engine = options, engine
         self._own: Mapping[str, index.Words] = Wordnets(options.folder) if options.folder else {}
         self._clue_model = None if options.clues == "none" else Model.parse(options.clues)
+        if options.clues == _CLUE_MODEL:
+            self._clue_model = Model(_CLUE_MODEL, gigabytes=0.1)
         self._tasks: dict[str, FindMeanings] = {}
         self._work: dict[tuple[Phrase, ...], list[Work]] = {}
 

@@ -38,6 +38,7 @@ def as_workbook(rows):
     return "sheet.xlsx"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("save", [as_csv, as_workbook])
 def test_every_column_of_the_sheet_reaches_the_run(save):
     harness.build(save([HEADER, *ROWS]), "built", "it", **PLAN)
@@ -82,6 +83,7 @@ def test_fields_that_have_shifted_are_refused():
         harness.grid("built", "native", Colours())
 
 
+@pytest.mark.slow
 def test_a_built_benchmark_names_every_error_by_its_role(vwsd):
     class Wrong:
         def score(self, question, context):

@@ -51,6 +51,7 @@ def test_neither_order_nor_names_give_the_gold_away(cache):
     assert not any(item.sense[:8] in item.gold for item in items)
 
 
+@pytest.mark.slow
 def test_every_table_says_that_the_items_are_model_written(archive, vwsd):
     assert "1,000 ImageNet photos" in harness.dry_run("homonyms", "reference", Colours()).attrs["downloads"][0]
     assert vwsd("data", "get", "homonyms", "--archive", archive).returncode == 0

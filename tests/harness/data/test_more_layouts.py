@@ -11,7 +11,7 @@ import pytest
 import harness
 from harness.pictures import svg
 from harness.pictures.decoding import Unreadable, decode
-from harness.reports.latex import plain_table
+from harness.reports.latex import Style, plain_table
 from harness.reports.tables import TextTable
 from tests.support import collections
 from tests.support.colours import COLOURS, Colours, write_lines
@@ -24,6 +24,7 @@ def grid(data, encoder=None, method="plain", **options):
     return harness.grid(data, "native", encoder or Colours(), method, languages="en", **options)
 
 
+@pytest.mark.slow
 def test_a_json_file_gets_the_pictures_of_its_split(data):
     shutil.copytree(data / "test_images", "b/train_images")
     Path("b/test_images").mkdir()
@@ -49,6 +50,7 @@ def test_nan_is_missing_and_a_context_without_its_word_is_refused(data):
             grid(source)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "lines", "outcome"),
     [
@@ -60,20 +62,20 @@ def test_nan_is_missing_and_a_context_without_its_word_is_refused(data):
         ("notes.md", ["Nothing."], "folder's name says nothing"),
     ],
 )
-def test_captions_are_found_or_the_collection_is_refused(data, file, lines, outcome):
+def test_captions_are_found_or_the_collection_is_refused(data, vwsd, file, lines, outcome):
     (pictures := write_lines(Path("source", file), lines).with_name("images")).mkdir()
     collections.photo(1).save(pictures / "a.png")
     grid(data, method="retrieve:source", out="run")
-    assert outcome in Path("run/run.json").read_text()
+    assert outcome in " ".join(vwsd("report", "run").stdout.split())
 
 
-def test_a_linked_class_folder_counts_and_a_loop_does_not(data):
+def test_a_linked_class_folder_counts_and_a_loop_does_not(data, vwsd):
     collections.write(Path("all"), "classes", [("red bam", collections.photo(1))])
     Path("chosen/train").mkdir(parents=True)
     Path("chosen/train/red bam").symlink_to(Path("all/red bam").absolute())
     Path("chosen/train/again").symlink_to(Path("chosen").absolute())
     grid(data, method="retrieve:chosen", out="run")
-    assert "1 of 12" in Path("run/run.json").read_text()
+    assert "1 of 12" in vwsd("report", "run").stdout
 
 
 SAVERS = {
@@ -150,5 +152,5 @@ def test_names_past_the_limits_are_refused(data, vwsd, lines):
 
 
 def test_a_caption_from_a_word_processor_is_set_as_it_reads():
-    table = plain_table(TextTable(["a"], [], [], ""), "Čech’s “best”\u00a0— 5%", "tab:a")
+    table = plain_table(TextTable(["a"], [], [], ""), Style("Čech’s “best”\u00a0— 5%", "tab:a"))
     assert r"Čech{'}s {``}best{''} --- 5\%" in table

@@ -69,6 +69,7 @@ def test_the_host_programs_pixel_limit_is_left_alone(data, monkeypatch):
     assert hit1(data) == 100 and Image.MAX_IMAGE_PIXELS == 1234567
 
 
+@pytest.mark.slow
 def test_the_baseline_alone_gets_phrases_and_pictures_as_they_are(tmp_path):
     data = write_benchmark(tmp_path / "data", NOUNS[:1], ["fa"])
     written = "\u200eشير  جنگل"
@@ -85,6 +86,7 @@ def test_the_baseline_alone_gets_phrases_and_pictures_as_they_are(tmp_path):
     assert list(seen.values()) == [(False, ["شیر جنگل"]), (True, [written])]
 
 
+@pytest.mark.slow
 def test_gold_as_a_class_label_a_pictures_number_or_a_position():
     images = [Image.new("RGB", (8, 8), rgb) for rgb in COLOURS.values()]
     columns = {"phrase": list(COLOURS), "pictures": [images] * 6, "candidates": [NAMES] * 6}
@@ -99,6 +101,7 @@ def test_gold_as_a_class_label_a_pictures_number_or_a_position():
         hit1(columns | {"candidates": [[f"{n}.jpg" for n in range(5, -1, -1)]] * 6, "gold": list(range(6))})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["test.json", "test.jsonl"])
 def test_json_with_a_comma_separated_submission(tmp_path, vwsd, name):
     (tmp_path / "images").mkdir()
@@ -117,6 +120,7 @@ def test_json_with_a_comma_separated_submission(tmp_path, vwsd, name):
     )
 
 
+@pytest.mark.slow
 def test_a_header_is_obeyed_and_no_item_is_taken_for_one(data):
     rows = [line.split("\t") for line in read_lines(data / "en.test.data.txt")]
     write_lines(data / "en.test.data.txt", ["Phrase\tTarget", *("\t".join([row[1], row[0], *row[2:]]) for row in rows)])
@@ -170,6 +174,7 @@ def test_two_files_that_differ_only_in_decoration_are_refused():
     assert "could be" in readings(["مَرد\tman", "مُرد\tdied"], "مرد", "fa").status[0]
 
 
+@pytest.mark.slow
 def test_parallel_items_share_a_half_whichever_languages_are_asked_for(tmp_path):
     data = write_benchmark(tmp_path / "data", NOUNS[:12], shades=12)
     write_lines(data / "it.test.data.txt", [f"x{line}" for line in read_lines(data / "it.test.data.txt")])

@@ -58,6 +58,7 @@ def random_system(data, answer, chance):
     return frames, true
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ANSWERS | MISLEADING)
 def test_a_system_gets_its_true_score_or_a_refusal(data, form):
     chance, read = np.random.default_rng(0), 0

@@ -80,6 +80,7 @@ def server(data, monkeypatch):
         running.shutdown()
 
 
+@pytest.mark.slow
 def test_a_broken_download_resumes_and_happens_once(server, capsys, cache):
     server.break_at = 2_000_000
     with pytest.raises(harness.Failure, match="again to resume"):
@@ -135,6 +136,7 @@ def test_an_archive_past_the_limit_is_refused_from_its_directory(tmp_path):
         archives.unpack(tmp_path / "big.zip", tmp_path)
 
 
+@pytest.mark.slow
 def test_every_kind_of_dataset_gives_the_leaderboard_of_the_files(data, vwsd, tmp_path):
     expected = harness.grid(data, "native", Colours())
     for out in ("repository/data/test.parquet", "saved"):
