@@ -58,6 +58,7 @@ def test_frozen_fcll_in_bf16_with_more_pictures_than_it_keeps(tmp_path, monkeypa
     assert len(harness.train("fcll", folder, "model", encoder=f"hf:{tiny('siglip')}", **settings)) == 5
 
 
+@pytest.mark.slow
 def test_a_beam_waits_for_its_best_hypothesis(tmp_path):
     """Trained on one thread, this model ends five short hypotheses before the right one."""
     threads = torch.get_num_threads()

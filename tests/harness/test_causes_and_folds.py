@@ -45,6 +45,7 @@ class Uneven:
         )
 
 
+@pytest.mark.slow
 def test_each_error_has_one_cause_which_a_few_lines_find_too(data, vwsd):
     harness.grid(data, {"mine": Uneven(), "perfect": "reference"}, BlindToPurple(), languages="it", out="run")
     items = pd.read_parquet("run/items.parquet")
@@ -68,6 +69,7 @@ def test_each_error_has_one_cause_which_a_few_lines_find_too(data, vwsd):
     assert "name their WordNet senses" in " ".join(vwsd("analyse", "run", "--table", "causes").stdout.split())
 
 
+@pytest.mark.slow
 def test_without_a_reference_row_the_caption_asks_for_one(data):
     board = harness.grid(data, "native", Colours(), languages="it")
     table = harness.analyse(board, "causes")
@@ -88,6 +90,7 @@ class Tuned:
         return -scores if question.target == NOUNS[9] else scores
 
 
+@pytest.mark.slow
 def test_a_table_has_one_set_of_untouched_items(data, vwsd):
     methods = {"plain": "plain", "first": Tuned(NOUNS[:2]), "second": Tuned(NOUNS[1:5])}
     harness.grid(data, "reference", Colours(), methods, languages="it", out="run")
@@ -106,6 +109,7 @@ def test_a_table_has_one_set_of_untouched_items(data, vwsd):
     assert "every item" in vwsd("report", "run", "--items", "untouched", "--format", "submission").stderr
 
 
+@pytest.mark.slow
 def test_fixed_and_broken_are_counted_against_the_chosen_row(data, vwsd):
     harness.grid(data, "reference", Colours(), {"mine": Tuned([]), "plain": "plain"}, languages="it", out="run")
     for against, line in (("plain", "| mine | it | 0 | 6 |"), ("mine", "| plain | it | 6 | 0 |")):
@@ -113,6 +117,7 @@ def test_fixed_and_broken_are_counted_against_the_chosen_row(data, vwsd):
         assert line in text and f"| Against {against} |" in text
 
 
+@pytest.mark.slow
 def test_each_fold_takes_the_setting_that_was_best_on_the_others(data, plugin):
     names = [f"native+toy-suffix,weight={weight}" for weight in (0.2, 1, 3, 9)]
     board = harness.grid(data, ["native", *names], "toy-hash", out="run")

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.usefixtures("plugin")
 COLUMNS = "translator,encoder,method,language,n,hit1,mrr,hit1_low,hit1_high,mrr_low,mrr_high,status,signature"
 
 
+@pytest.mark.slow
 def test_grid_prints_a_table_and_writes_the_run_folder(vwsd, data):
     result = vwsd("grid", "--data", data, "-t", "native", "-t", "native+toy-suffix:thing", "-e", "toy-hash")
     assert result.returncode == 0 and max(map(len, result.stdout.splitlines())) <= 80
@@ -73,12 +74,14 @@ def test_a_benchmark_of_the_training_sets_size_is_saved(vwsd, data):
     assert list(pd.read_parquet("run/items.parquet")["item"]) == list(range(1, 13201))
 
 
+@pytest.mark.slow
 def test_a_folder_with_a_built_in_name_is_not_passed_over(vwsd, data):
     data.rename("sample")
     assert "write ./sample" in vwsd("grid", "--data", "sample", "-e", "toy-hash").stderr
     assert "en 12" in vwsd("grid", "--data", "./sample", "-t", "native", "-e", "toy-hash").stdout
 
 
+@pytest.mark.slow
 def test_unsupported_is_no_failure_but_nothing_at_all_is(vwsd):
     result = vwsd("grid", "-t", "toy-suffix", "-e", "toy-hash", "--out", "run")
     assert result.returncode == 0 and "toy-suffix (fa): unsupported" in result.stdout
@@ -104,6 +107,7 @@ def test_without_a_network_only_a_named_model_is_a_failure(tmp_path):
     assert bare.returncode == 1 and "Traceback" not in bare.stderr
 
 
+@pytest.mark.slow
 def test_without_gold_there_are_predictions_only(vwsd, data):
     for path in data.glob("*gold*"):
         path.unlink()
@@ -150,6 +154,7 @@ def test_list_names_every_model_and_option(vwsd):
     assert re.search(r"best +A name for gloss\+prior", out) and re.search(r"picture_share=0.5 +of a picture's", out)
 
 
+@pytest.mark.slow
 def test_rank_orders_the_given_pictures(vwsd, data):
     pictures = sorted((data / "test_images").iterdir())[:3]
     result = vwsd("rank", "[bold]x\x1b[2J", *pictures, "-e", "toy-hash")
@@ -157,6 +162,7 @@ def test_rank_orders_the_given_pictures(vwsd, data):
     assert vwsd("rank", "x", pictures[0], "nowhere.png", "-e", "toy-hash").returncode == 2
 
 
+@pytest.mark.slow
 def test_translate_writes_what_file_reads(vwsd, data):
     name = 'native+toy-suffix:"=a", b'.replace(", ", " ")
     assert vwsd("translate", "--data", data, "-t", name, "--out", "mine").returncode == 0
@@ -167,6 +173,7 @@ def test_translate_writes_what_file_reads(vwsd, data):
     assert "pesca thing" in vwsd("translate", "pesca", "-l", "it", "-t", "toy-suffix").stdout
 
 
+@pytest.mark.slow
 def test_a_config_holds_an_experiment_with_paths_beside_it(vwsd, data, tmp_path):
     home = tmp_path / "paper"
     shutil.copytree(data / "translations" / "reference", home / "a+b, c")

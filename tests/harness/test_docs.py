@@ -30,6 +30,7 @@ def test_the_examples_of_each_axis_run(vwsd):
     shell(vwsd, code_blocks("extending.md", "sh")[0])
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_paper_guide_run(vwsd, plugin, monkeypatch):
     for module in (request, rerun_config):
         monkeypatch.setattr(module, "DEFAULT_ENCODER", "toy-hash")

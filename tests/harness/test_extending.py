@@ -67,6 +67,7 @@ def z(values):
     return (values - values.mean()) / values.std()
 
 
+@pytest.mark.slow
 def test_a_method_gets_one_question_without_gold_or_names_and_the_runner_batches(data):
     class Counting(Colours):
         calls = 0
@@ -81,6 +82,7 @@ def test_a_method_gets_one_question_without_gold_or_names_and_the_runner_batches
     assert ".png" not in repr(spy.questions) and len({question.pictures for question in spy.questions}) == 1
 
 
+@pytest.mark.slow
 def test_steps_wrappers_and_scorers_of_ones_own_compose(data):
     class Doubled:
         def refine(self, question, context, queries):
@@ -138,6 +140,7 @@ def test_a_file_serves_all_three_axes_and_an_edit_changes_the_signature(data, vw
     assert run("edited")[1] != signature
 
 
+@pytest.mark.slow
 def test_a_method_by_entry_point_gets_typed_options(data, plugin):
     frame = harness.grid(data, "native", Colours("1"), "toy-contrary,sign=1|-1", languages="en")
     assert list(frame.hit1[::2]) == [100, 0] and frame.signature[0] != frame.signature[2]
@@ -162,6 +165,7 @@ def test_named_objects_join_pools_and_ensembles_with_weights(data):
     assert both == pytest.approx((z(one) + 0.5 * z(two)) / 1.5, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_sweep_is_its_rows_typed_alone(data):
     swept = harness.grid(
         data, "native,weight=1|2+reference", encoder := Colours("1"), "prior,text_share=0|0.5,picture_share=0.2|1"
@@ -195,6 +199,7 @@ def test_bad_names_are_refused(data, axis, value, cause):
         harness.grid(data, **{"translators": "native", "encoders": Colours(), axis: value})
 
 
+@pytest.mark.slow
 def test_an_alias_of_an_alias_of_native_is_the_reference(data, vwsd, plugin):
     lines = ['translators = ["a", "reference"]', 'encoders = ["toy-hash"]', "[names]", 'a = "b"']
     assert (
@@ -302,6 +307,7 @@ class Base:
         return context.cosines(question.readings)[0]
 
 
+@pytest.mark.slow
 def test_an_option_may_have_the_name_of_a_hook(data):
     class Mine(Base):
         def __init__(self, start=3, models="two", needs=1):

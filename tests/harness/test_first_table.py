@@ -46,6 +46,7 @@ def test_usual_notes_are_left_to_the_report(vwsd):
     assert vwsd("report", "run").stdout.count("knows the target word") == 1
 
 
+@pytest.mark.slow
 def test_a_dictionary_that_knows_few_words_is_said_at_once(vwsd, tmp_path):
     data = write_benchmark(tmp_path / "nonsense", ["kum", "kut"])
     printed = vwsd("grid", "--data", data, "-l", "it", "-t", "wordnet", "-t", "native+wordnet", "-e", "toy-hash").stdout
@@ -62,6 +63,7 @@ def test_a_narrow_terminal_loses_no_score(vwsd, monkeypatch):
     assert all(f"{score:.2f}" in table for score in [*board.hit1, *board.mrr])
 
 
+@pytest.mark.slow
 def test_a_download_in_a_log_is_a_line_and_no_bar(tmp_path, monkeypatch, capfd):
     from huggingface_hub import constants
 

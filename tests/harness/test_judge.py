@@ -41,6 +41,7 @@ def judged(data, server, options="", method="judge", translators="native", **mor
     return harness.grid(data, translators, Colours("fixed"), name, languages="it", **more).iloc[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "calls"), [("", 12), (",orders=3", 36), (",show=each", 72)])
 def test_a_model_that_knows_is_always_right_and_is_paid_for_once(data, server, options, calls):
     server.answer = knows
@@ -117,6 +118,7 @@ def test_a_dry_run_counts_the_calls_and_sends_none(data, server, name, calls, pi
     assert (after.stored, after.to_compute, len(server.seen)) == (calls, 0, calls)
 
 
+@pytest.mark.slow
 def test_concurrency_sets_how_many_requests_are_in_flight(data, server):
     together, at_most = threading.Barrier(6, timeout=20), threading.BoundedSemaphore(6)
 

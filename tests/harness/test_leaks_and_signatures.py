@@ -32,6 +32,7 @@ def sketch(image):
     return sketches_of([kept(saved.getvalue(), Path("kept"), "test")], Engine())[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_changed_copy_is_recognised_and_no_other_picture(change):
     photos = [collections.photo(seed) for seed in range(12)]
@@ -93,6 +94,7 @@ def test_a_row_that_only_ties_changes_no_fusion(data):
     assert [harness.report(board, fuse=way).hit1[4] for way in ("z", "rrf")] == [100, 100]
 
 
+@pytest.mark.slow
 def test_a_fused_row_names_its_pictures(data):
     def signature():
         return harness.report(

@@ -84,6 +84,7 @@ def run(data):
     return "run"
 
 
+@pytest.mark.slow
 def test_an_uncovered_language_does_not_hide_the_mean_of_the_others(run):
     rows = harness.report(run).set_index(["translator", "language"])
     covered = [language for language in RED if language != "xh"]
@@ -92,6 +93,7 @@ def test_an_uncovered_language_does_not_hide_the_mean_of_the_others(run):
     assert rows.hit1["wordnet", "common"] > rows.hit1["native", "common"] == 0
 
 
+@pytest.mark.slow
 def test_every_format_gives_a_language_a_line(run, vwsd):
     lines = vwsd("report", run).stdout.splitlines()
     assert max(map(len, lines)) <= 80 and all(any(line.startswith(f"{x} ") for line in lines) for x in RED)
@@ -101,6 +103,7 @@ def test_every_format_gives_a_language_a_line(run, vwsd):
     assert Path("figures/gain-by-language.pdf").is_file()
 
 
+@pytest.mark.slow
 def test_a_tuned_step_that_can_do_nothing_earns_no_dagger(data, monkeypatch):
     rest = read_lines(data / "en.test.data.txt")[0].split("\t")[2:]
     for language in ("de", "xh"):

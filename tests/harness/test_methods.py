@@ -42,6 +42,7 @@ def test_readings_are_pooled_by_mean_maximum_or_soft_maximum(data):
         assert list(frame.set_index("picture").score[list(map(str, pictures))]) == pytest.approx(values, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_prompts_are_in_the_readings_language(data):
     harness.grid(data, "native+reference", encoder := Colours(), "prompts", languages="it", limit=1)
     assert {"una foto di bam rosso.", "a photo of red bam.", "red bam"} <= set(encoder.texts) and len(
@@ -49,6 +50,7 @@ def test_prompts_are_in_the_readings_language(data):
     ) == 8
 
 
+@pytest.mark.slow
 def test_prior_corrects_the_offset_of_a_language(data):
     class Biased(Colours):
         def embed_texts(self, texts, language):
@@ -59,6 +61,7 @@ def test_prior_corrects_the_offset_of_a_language(data):
     assert prior > plain + 10
 
 
+@pytest.mark.slow
 def test_prior_corrects_half_as_much_where_the_item_is_not_english(data):
     halved = "prior,text_share=0.25,picture_share=0.25,non_english=1"
     harness.grid(data, "reference", Colours(), ["prior", "prior,non_english=1", halved], out="run")
@@ -172,6 +175,7 @@ def test_a_chooser_keeps_one_sense(data, chooser):
     assert found.status[0] == "ok" and "wading bird" in gloss
 
 
+@pytest.mark.slow
 def test_a_glossary_that_matches_nothing_says_so(data, tmp_path, vwsd):
     harness.grid(
         data, "native", Colours(), f"gloss:{write_lines(tmp_path / 'it.tsv', ['altro;x'])}", languages="it", out="run"
@@ -179,6 +183,7 @@ def test_a_glossary_that_matches_nothing_says_so(data, tmp_path, vwsd):
     assert "gloss's it.tsv has senses for 0 of 12 items" in vwsd("report", "run").stdout
 
 
+@pytest.mark.slow
 def test_a_glossary_is_found_across_spellings_and_its_words_are_in_the_signature(data, tmp_path):
     def row(*lines):
         glossary = write_lines(tmp_path / "it.tsv", lines)
@@ -211,6 +216,7 @@ def test_an_inflected_english_word_has_its_bases_senses(form, base):
     assert english.synsets(form, "n") == english.synsets(base, "n") != []
 
 
+@pytest.mark.slow
 def test_rule_6_tuned_phrases_are_marked_and_the_rest_reported_beside(data, tmp_path, monkeypatch, vwsd):
     # One of them is an English phrase, whose picture an Italian item asks for too.
     tuned = frozenset(map(phrase_mark, ["Bam rosso", "bam verde", "blue bam"]))
@@ -238,6 +244,7 @@ def test_no_test_item_outside_english_was_tuned_on(reference_data, cache):
     assert official["it"] == official["fa"] == 0 < official["en"]
 
 
+@pytest.mark.slow
 def test_no_method_crosses_languages_behind_native():
     class Languages(Colours):
         def embed_texts(self, texts, language):
@@ -250,6 +257,7 @@ def test_no_method_crosses_languages_behind_native():
     assert set(encoder.texts) == {"it"}
 
 
+@pytest.mark.slow
 def test_exported_readings_score_as_their_translator_did_whatever_it_is_called():
     class Lengths(Colours):
         def embed_texts(self, texts, language):

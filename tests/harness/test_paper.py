@@ -37,6 +37,7 @@ def long_form(data, scores):
     return pd.DataFrame(rows[::-1], columns=["item", "picture", "score"]).assign(language="it")
 
 
+@pytest.mark.slow
 def test_scores_in_every_form_give_one_row(data):
     scores, table = noise(0), long_form(data, noise(0))
     by_name = [dict(zip(names, row, strict=True)) for names, row in zip(candidates(data), scores.tolist(), strict=True)]
@@ -108,6 +109,7 @@ def test_fusion_agrees_with_ranx(data, monkeypatch, way, settings):
     assert oracle.ranks == np.min([member.ranks for member in members], axis=0).tolist()
 
 
+@pytest.mark.slow
 def test_an_outside_row_is_tested_against_and_the_oracle_is_no_system(data, vwsd):
     harness.grid(data, ["native", "reference"], Colours(), languages="it", out="ours")
     rankings = [
@@ -126,6 +128,7 @@ def test_an_outside_row_is_tested_against_and_the_oracle_is_no_system(data, vwsd
     assert "100.00" in line and "*" not in line
 
 
+@pytest.mark.slow
 def test_rows_are_chosen_ordered_and_renamed_and_the_correction_covers_them(data, vwsd):
     board = harness.grid(data, ["native", "toy-suffix:a", "toy-suffix:b", "reference"], Colours(), out="run")
     before = {path: path.read_bytes() for path in Path("run").rglob("*.*")}

@@ -34,6 +34,7 @@ def typeset(table, engine="pdflatex"):
     return Path("page.log").read_text(errors="replace")
 
 
+@pytest.mark.slow
 def test_a_brief_table_has_a_line_a_row_and_fits_a_column(run, vwsd):
     table = vwsd("report", run, "--format", "latex", "--brief", "--metric", "hit1").stdout
     comment, body = table.split(r"\begin{table}[t]")

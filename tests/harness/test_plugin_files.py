@@ -45,6 +45,7 @@ def test_siblings_are_a_plug_ins_own_and_part_of_its_identity(data, top, lazily,
     assert both.signature[0] != both.signature[2] == edited.signature[0]
 
 
+@pytest.mark.slow
 def test_a_sibling_by_importlib_is_found_or_said_to_be_ambiguous(data):
     for folder in ("one", "two"):
         write_lines(
@@ -57,6 +58,7 @@ def test_a_sibling_by_importlib_is_found_or_said_to_be_ambiguous(data):
         harness.grid(data, "native", Colours(), "py:two/mine.py:Mine")
 
 
+@pytest.mark.slow
 def test_a_function_reaches_a_spawned_process(data):
     source = """
 import multiprocessing

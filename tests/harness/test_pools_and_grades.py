@@ -128,6 +128,7 @@ def test_a_pool_ranks_as_the_same_candidates_do_with_ties_and_copies(items, meth
     assert list(map(list, pooled.gold_ranks)) == list(map(list, own.gold_ranks))
 
 
+@pytest.mark.slow
 def test_a_judge_is_refused_before_any_work_and_rerank_looks_at_the_best_few(items, server):
     data, encoder = write_items("test.jsonl", items[:3]), Numbers()
     with pytest.raises(harness.BadInput, match="cannot rank a pool"):
@@ -137,6 +138,7 @@ def test_a_judge_is_refused_before_any_work_and_rerank_looks_at_the_best_few(ite
     assert harness.grid(data, "native", encoder, f"plain+rerank:m,url={server.url},top=2").calls[0] == 6
 
 
+@pytest.mark.slow
 def test_a_trec_run_is_written_and_scores_the_same(items, vwsd):
     data, metrics = write_items("test.jsonl", items), ["hit5", "ndcg@100", "recall@10"]
     ours = harness.report(
@@ -173,6 +175,7 @@ def test_a_pool_past_the_limit_is_refused(items, monkeypatch):
         harness.grid(write_items("test.jsonl", items), "native", Numbers())
 
 
+@pytest.mark.slow
 def test_one_gold_has_the_same_signature_however_it_is_written(items):
     base = {"phrase": "gru", "language": "it", "candidates": ["1.png", "2.png"]}
     files = [write_items(f"{n}.jsonl", [base | {"gold": g}]) for n, g in enumerate(["1.png", ["1.png"], {"1.png": 1}])]
@@ -194,6 +197,7 @@ def test_admire_has_its_official_measures(reference_data):
     assert harness.grid(folder.parent, "native", Colours(), split="dev").n[0] == 15
 
 
+@pytest.mark.slow
 def test_xm3600s_captions_search_its_pictures():
     write_pictures(Path("data/images"), 4)
     for number in range(3):

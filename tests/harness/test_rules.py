@@ -12,12 +12,14 @@ import harness
 from tests.support.colours import NOUNS, Colours, read_lines, scores, write_benchmark, write_lines
 
 
+@pytest.mark.slow
 def test_a_benchmark_with_known_answers_gets_them(data):
     found = scores(harness.grid(data, ["native", "reference"], Colours()))
     assert found["native", "en"] == found["reference", "it"] == found["reference", "avg"] == 100
     assert found["native", "it"] == pytest.approx(100 / 6)
 
 
+@pytest.mark.slow
 def test_rule_1_avg_is_unweighted(data):
     for kind in ("data", "gold"):
         write_lines(data / f"it.test.{kind}.txt", read_lines(data / f"it.test.{kind}.txt")[:3])
@@ -25,6 +27,7 @@ def test_rule_1_avg_is_unweighted(data):
     assert list(frame.n) == [12, 3, 15] and list(frame.hit1) == [100, 0, 50]
 
 
+@pytest.mark.slow
 def test_rule_1_and_2_a_missing_phrase_fails_its_language_and_leaves_no_avg(data):
     table = data / "translations" / "reference" / "it.tsv"
     write_lines(table, read_lines(table)[1:])

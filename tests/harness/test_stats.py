@@ -158,6 +158,7 @@ def test_students_quantile_is_right_for_few_clusters(clusters):
     assert (gain.low, gain.high) == pytest.approx(tuple(expected))
 
 
+@pytest.mark.slow
 def test_parallel_languages_do_not_narrow_the_interval_of_the_mean(tmp_path, plugin):
     data = write_benchmark(tmp_path / "data", NOUNS[:20], shades=20)
     frame = harness.grid(data, "reference", "toy-hash")

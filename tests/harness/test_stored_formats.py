@@ -58,6 +58,7 @@ def test_a_later_format_is_refused(data, folder, file):
         harness.report(copy) if folder == "run" else harness.grid(data, "native", f"trained:{copy}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["ranker", "fcll"])
 def test_a_stored_method_gives_the_scores_that_it_gave(data, recipe):
     expected = json.loads((FORMAT_2 / "scores.json").read_text())[recipe]
@@ -97,6 +98,7 @@ RELEASED = FIXTURES.with_name("release-0.3.0")
 """A run and a ranker of `native` with `gloss,clues=none+prior`, which then had a dictionary of its own."""
 
 
+@pytest.mark.slow
 def test_a_stored_run_of_native_with_gloss_runs_again_with_the_dictionary_named(plugin, vwsd):
     assert "gloss found senses for 12 of 12 items" in vwsd("report", RELEASED / "run").stdout
     expected = [["native", "plain"], ["native+wordnet,clues=none", "gloss+prior"]]
@@ -108,6 +110,7 @@ def test_a_stored_run_of_native_with_gloss_runs_again_with_the_dictionary_named(
     assert again.attrs["matches"]
 
 
+@pytest.mark.slow
 def test_a_stored_ranker_gets_the_dictionary_and_says_that_its_inputs_have_changed(plugin, vwsd):
     harness.grid("sample", None, None, f"learned:{RELEASED / 'ranker'}", languages="en,it", out="run")
     shown = " ".join(vwsd("report", "run").stdout.split())
@@ -116,6 +119,7 @@ def test_a_stored_ranker_gets_the_dictionary_and_says_that_its_inputs_have_chang
     assert all(len(evidence) for evidence in items.evidence[items.language == "it"])
 
 
+@pytest.mark.slow
 def test_a_ranker_notices_when_an_input_has_another_version(data, plugin, vwsd, monkeypatch):
     harness.train("ranker", data, "ranker", encoders="toy-hash", methods="gloss", epochs=2)
 
@@ -134,6 +138,7 @@ def test_a_stored_pool_keeps_its_grades_and_their_exact_ranks(vwsd):
     assert harness.analyse(run, "items")["rank"].max() > 100 and "a pool of 150" in vwsd("report", run).stdout
 
 
+@pytest.mark.slow
 def test_a_stored_ranker_with_the_versions_of_its_inputs(data, plugin):
     folder = FIXTURES.with_name("checkpoint-format-3")
     pictures = sorted((data / "test_images").iterdir())

@@ -54,6 +54,7 @@ def test_retrieval_rights_the_items_that_it_covers_and_leaves_the_rest(data, vws
     assert list(retrieved["rank"][:3]) == [1] * 3 and 1 not in list(plain["rank"][:3]) and not covered[6:].any()
 
 
+@pytest.mark.slow
 def test_a_sense_finds_pictures_and_a_longer_name_does_not(data):
     source = collections.write(Path("source"), "csv", [("a sea lion", near("blue")), ("Lions at rest", near("red"))])
     pictures = [data / "test_images" / f"{colour}0.png" for colour in ("red", "blue")]
@@ -96,6 +97,7 @@ def test_the_index_is_built_once_and_a_bad_collection_is_named(data, capsys):
         assert cause in harness.grid(data, "native", Colours(), f"retrieve:{source}", languages="it").status[0]
 
 
+@pytest.mark.slow
 def test_a_zims_first_sentences_are_glosses(data, monkeypatch):
     articles = [("Bam (frutto)", near("red")), ("Bam (fiume)", near("blue")), ("Bam ban", near("green"))]
     source = collections.write(Path("source"), "zim", articles, "ita")
@@ -203,6 +205,7 @@ def test_the_ranker_finds_the_input_that_knows_and_brings_its_cells(task, vwsd, 
         harness.grid(task, "native", "toy-hash", "learned:../ranker", trust=True)
 
 
+@pytest.mark.slow
 def test_the_ranker_combines_outside_systems_that_each_know_half(task, plugin):
     chance, gold = np.random.default_rng(0), read_lines(task / "en.train.gold.txt")
     candidates = [line.split("\t")[2:] for line in read_lines(task / "en.train.data.txt")]

@@ -42,6 +42,7 @@ def run(data):
     return "run"
 
 
+@pytest.mark.slow
 def test_the_translation_table_agrees_with_sacrebleu_and_scipy(run):
     table = harness.analyse(run, "translation", rename={"reference": "gold"})
     rows = table[table.language == "it"].set_index("translator")
@@ -58,6 +59,7 @@ def test_the_translation_table_agrees_with_sacrebleu_and_scipy(run):
     assert correlation.points == 4 and correlation.low < 0
 
 
+@pytest.mark.slow
 def test_items_have_their_chrf_and_bands(run):
     items = harness.analyse(run, "items", rows="knows2", languages="it")
     bands = harness.analyse(run, "bands", rows="knows2", languages="it")
@@ -74,6 +76,7 @@ def test_an_analysis_is_written_in_every_format(run, vwsd, table):
     assert Path(run, "analysis", f"{table}.pdf").is_file()
 
 
+@pytest.mark.slow
 def test_a_rows_cost_is_kept_with_its_results_and_is_its_own(run, data):
     again = harness.grid(data, "reference", Colours("fixed"), ["plain", "prompts"], out="again")
     first, second = (harness.analyse(which, "cost", languages="it").set_index("row") for which in (run, "again"))
@@ -123,23 +126,27 @@ def test_seeds_are_scored_each_and_reported_as_one(tmp_path, tiny, vwsd):
     assert "no checkpoint" in vwsd("grid", "--data", data, "-e", "trained:model").stderr
 
 
+@pytest.mark.slow
 def test_the_mean_and_the_deviation_of_seeds(data):
     frame = harness.grid(data, {f"model/seed-{n}": Knows(n) for n in (1, 2, 5)}, Colours(), languages="it")
     each, row = frame.hit1[::2], harness.report(frame).iloc[0]
     assert each.nunique() == 3 and (row.hit1, row.hit1_sd) == pytest.approx((each.mean(), each.std()))
 
 
+@pytest.mark.slow
 def test_a_grid_of_methods_is_tested_against_its_first_row(data):
     frame = harness.report(harness.grid(data, "reference", Colours(), ["prompts", "plain"], languages="it"))
     assert list(frame.against.fillna("")[::2]) == ["", "reference × Colours × prompts"]
 
 
+@pytest.mark.slow
 def test_hit_at_k_counts_golds_among_the_first_k(run, vwsd):
     ranks = pd.read_parquet("run/items.parquet").query("translator == 'native' and language == 'it'")["rank"]
     assert harness.report(run, metrics=["hit1", "HIT@3"]).hit3[1] == pytest.approx(100 * (ranks <= 3).mean())
     assert "HIT@3" in vwsd("report", run, "--metric", "hit3").stdout
 
 
+@pytest.mark.slow
 def test_further_fields_become_tags(data):
     candidates = [f"{colour}0.png" for colour in COLOURS]
     records = [
@@ -156,6 +163,7 @@ def test_further_fields_become_tags(data):
     assert list(harness.analyse("run", where="tags=id: redbam").phrase) == ["red bam"]
 
 
+@pytest.mark.slow
 def test_gold_senses_by_phrase_and_their_faults(data):
     write_lines(data / "senses.tsv", ["Phrase\tSense", "bam rosso\tn00000000"])
     table = harness.analyse(harness.grid(data, Knows(1), Colours(), languages="it"), "translation")

@@ -45,6 +45,7 @@ def test_a_file_that_the_user_names_beside_a_run_folder_needs_no_trust(data):
     assert harness.rerun("run", encoders=CODE).status[0] == "ok"
 
 
+@pytest.mark.slow
 def test_a_run_folder_cannot_choose_where_to_write_or_trust_itself(data):
     harness.grid(data, "native", "toy-hash", limit=1, out="run")
     config = Path("run/rerun.toml").read_text()
@@ -65,6 +66,7 @@ def test_a_run_folder_sends_nothing_unasked(data, server):
     assert harness.rerun("run", cache="new", trust=True).attrs["matches"] and server.seen
 
 
+@pytest.mark.slow
 def test_a_ranker_runs_no_code_unasked(data, vwsd):
     file = write_lines(Path("theirs.py"), [THEIRS])
     harness.train("ranker", data, "ranker", encoders=CODE, word_features=False, epochs=2)

@@ -58,6 +58,7 @@ def test_a_translations_sense_may_be_spelt_as_imagenet_does():
         sense("bird")
 
 
+@pytest.mark.slow
 def test_two_varieties_are_refused_and_two_spellings_are_one_language(data):
     def languages(*codes):
         names = [f"{colour}0.png" for colour in COLOURS]

@@ -58,6 +58,7 @@ def test_a_provider_reads_its_usual_variable(server, monkeypatch, provider, vari
     assert (server.seen[0]["authorization"], server.seen[0]["path"]) == ("Bearer its-own-key", path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "filtered",
     [
@@ -87,6 +88,7 @@ def test_a_rate_limit_inside_a_200_is_waited_out(server):
     assert ask(server.name).reading[0] == "peach"
 
 
+@pytest.mark.slow
 def test_hidden_thought_counts_and_another_model_is_named(server, data, vwsd):
     usage = {"prompt_tokens": 30, "completion_tokens": 2, "total_tokens": 132}
     server.answer = lambda body: (200, reply("green")[1] | {"usage": usage, "model": "understudy"})

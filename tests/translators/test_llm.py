@@ -71,6 +71,7 @@ def test_a_password_in_the_url_is_refused_without_echo():
     assert "hunter2" not in str(refusal.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [

@@ -24,6 +24,7 @@ def test_each_noun_sense_is_a_reading_and_the_context_weighs_them():
     assert read("gru uccello", "gru", name="wordnet,related=1,clues=none").weight[0] < 0.6
 
 
+@pytest.mark.slow
 def test_a_sentence_encoder_weighs_the_senses_by_a_context_that_wordnet_does_not_relate_to_them():
     for phrase, sense in (("gru palude", CRANE_BIRD), ("gru cantiere", CRANE_MACHINE)):
         found = read(phrase, "gru", name="wordnet")
@@ -93,6 +94,7 @@ def test_coverage_of_the_official_test_set(reference_data):
     assert unknown["it"] <= 305 - 298 and unknown["fa"] <= 200 - 185
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_index_with_its_credits():
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path("dist").absolute()], cwd=ROOT, check=True
@@ -132,6 +134,7 @@ def test_the_context_finds_a_kind_of_a_broad_word():
     assert "paddle wheel" in set(read("ruota del battello", "ruota").reading) - set(read("ruota", "ruota").reading)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "phrase", "target", "wanted"),
     [
@@ -148,6 +151,7 @@ def test_words_are_found_as_each_script_needs(language, phrase, target, wanted):
     assert any(wanted in reading for reading in read(phrase, target, language).reading[:3])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "phrase", "target", "first", "unwanted"),
     [

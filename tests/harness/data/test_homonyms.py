@@ -32,6 +32,7 @@ def archive():
     return "photos.zip"
 
 
+@pytest.mark.slow
 def test_the_splits_share_no_word_and_need_no_download_to_be_scored(cache):
     test, dev = items_of(None, cache), items_of("dev", cache)
     assert (len(test), len({item.phrase.language for item in test})) == (1197, 11)

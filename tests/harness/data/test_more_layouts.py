@@ -38,6 +38,7 @@ def test_a_json_file_gets_the_pictures_of_its_split(data):
         grid(file.rename("b/items.json"))
 
 
+@pytest.mark.slow
 def test_nan_is_missing_and_a_context_without_its_word_is_refused(data):
     shutil.copytree(data / "test_images", "images")
     write_lines(Path("en.json"), [json.dumps([ITEMS[0] | {"target": np.nan, "language": np.nan}])])
@@ -69,6 +70,7 @@ def test_captions_are_found_or_the_collection_is_refused(data, vwsd, file, lines
     assert outcome in " ".join(vwsd("report", "run").stdout.split())
 
 
+@pytest.mark.slow
 def test_a_linked_class_folder_counts_and_a_loop_does_not(data, vwsd):
     collections.write(Path("all"), "classes", [("red bam", collections.photo(1))])
     Path("chosen/train").mkdir(parents=True)

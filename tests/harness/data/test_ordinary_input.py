@@ -64,6 +64,7 @@ def test_a_colour_profile_is_applied_and_twelve_bits_are_not_black():
     assert centre(saved(Image.fromarray(ramp), "TIFF")) == pytest.approx((127,) * 3, abs=2)
 
 
+@pytest.mark.slow
 def test_the_host_programs_pixel_limit_is_left_alone(data, monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1234567)
     assert hit1(data) == 100 and Image.MAX_IMAGE_PIXELS == 1234567
@@ -153,6 +154,7 @@ def test_decoration_is_no_part_of_a_phrase(written):
     assert harness.translate(written, languages="fa", translators="native").reading[0] == "شیر جنگل"
 
 
+@pytest.mark.slow
 def test_decoration_is_no_part_of_a_file_name(data):
     (data / "test_images" / "red0.png").rename(data / "test_images" / "\u200fred0.png")
     assert hit1(data) == 100
@@ -206,6 +208,7 @@ def test_small_files_that_would_take_gigabytes_are_refused(data, vwsd):
     assert "en.test.data.txt has more lines than the limit" in vwsd("grid", "--data", data).stderr
 
 
+@pytest.mark.slow
 def test_an_ascii_locale_prints_farsi():
     locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     result = processes.run("translate", "شیر جنگل", "-l", "fa", "-t", "native", env=locale, encoding="utf-8")

@@ -101,6 +101,7 @@ def test_a_perfect_system_is_perfect_in_every_form(data, name):
     assert harness.grid(data, "native", Colours(), f"scores:{name}").mrr[0] == 100
 
 
+@pytest.mark.slow
 def test_what_ranx_itself_saves(data, monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     import ranx
@@ -158,6 +159,7 @@ def test_what_could_mean_two_things_is_refused(data, name):
             harness.score(given, data)
 
 
+@pytest.mark.slow
 def test_first_choices_get_no_mrr_unless_another_method_ranks_the_rest(data):
     write_lines(Path("mine.txt"), Perfect(data).rankings[:, 0])
     board = harness.grid(data, "native", Colours(), ["scores:mine.txt", "scores:mine.txt+plain"], out="run")
@@ -165,6 +167,7 @@ def test_first_choices_get_no_mrr_unless_another_method_ranks_the_rest(data):
     assert harness.report("run").mrr.isna()[0]
 
 
+@pytest.mark.slow
 def test_a_methods_own_scores_keep_their_order_beyond_float32(data):
     class Saturated:
         def score(self, question, context):

@@ -103,6 +103,7 @@ def test_unreadable_pictures_are_listed_together_before_any_model(data, vwsd):
         assert result.stderr.count("limit of 1,000 megapixels") == 2
 
 
+@pytest.mark.slow
 def test_damage_inside_a_file_fails_the_cells_and_a_short_end_is_reported(data, vwsd):
     whole = noise("PNG")
     (data / "test_images" / "red0.png").write_bytes(whole[:-900])

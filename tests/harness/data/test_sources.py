@@ -105,6 +105,7 @@ def test_other_text_than_the_official_is_refused(server, data, cache):
     assert not (cache / "semeval" / "test").exists()
 
 
+@pytest.mark.slow
 def test_an_archive_that_the_user_downloaded(server, vwsd, tmp_path):
     (tmp_path / "mine.zip").write_bytes(server.files["train"])
     assert vwsd("data", "get", "test", "--archive", "mine.zip").returncode == 2
@@ -146,6 +147,7 @@ def test_every_kind_of_dataset_gives_the_leaderboard_of_the_files(data, vwsd, tm
         pd.testing.assert_frame_equal(harness.grid(source, "native", Colours()), expected)
 
 
+@pytest.mark.slow
 def test_a_dataset_of_phrases_pictures_and_an_index():
     row = {"phrase": "red", "pictures": [Image.new("RGB", (8, 8), colour) for colour in ("blue", "red")], "gold": 1}
     assert harness.grid(datasets.Dataset.from_list([row]), "native", Colours()).hit1[0] == 100

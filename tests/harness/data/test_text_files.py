@@ -98,6 +98,7 @@ def test_other_encodings_are_told_how_to_save(tmp_path, encoding):
 _cells = st.text("ab\"',;=-è ش", min_size=1, max_size=8).map(lambda text: " ".join(text.split())).filter(bool)
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(_cells, min_size=2, max_size=4), min_size=1, max_size=5), st.sampled_from("\t,;"))
 def test_a_quoted_export_reads_back(rows, delimiter):
     assert [row.cells for row in tabular.parse_rows("x", exported(rows, delimiter, csv.QUOTE_ALL))] == rows
