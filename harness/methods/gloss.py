@@ -47,7 +47,7 @@ class Gloss(Step):
     translated_lean: Annotated[Temperature, "the temperature of the soft maximum over translated readings"] = 0.01
     native: Annotated[Share, "of a native phrase that is sure of one picture; the translations have the rest"] = 1.0
     deference: Annotated[Share, "of that say, given up where all the translations' weight is on one reading"] = 0.6
-    contrast: Annotated[Share, "how far a native phrase leans away from its target word alone"] = 0.3
+    contrast: Annotated[Share, "how far a native phrase leans away from its target word alone"] = 0.5
     chooser: Annotated[str | None, "keeps one sense: `overlap`, or a sentence encoder's hub id or folder"] = None
 
     stage = 20
