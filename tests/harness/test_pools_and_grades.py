@@ -197,6 +197,18 @@ def test_admire_has_its_official_measures(reference_data):
     assert harness.grid(folder.parent, "native", Colours(), split="dev").n[0] == 15
 
 
+@pytest.mark.parametrize(("title", "spelling"), [("", str.lower), ("", str.upper), ("Subtask A\n", str.title)])
+def test_admire_is_read_under_a_title_and_with_capitals_in_its_header(title, spelling):
+    write_pictures(Path("data/night owl"), 5)
+    names = [f"{number}.png" for number in range(5)]
+    header = ["compound", "sentence", "expected_order", *(f"image{number}_name" for number in range(1, 6))]
+    row = ["night owl", "She is a night owl.", str(names[::-1]), *names]
+    lines = ["\t".join(map(spelling, header)), "\t".join(row)]
+    Path("data/subtask_a_test.tsv").write_text(title + "\n".join(lines), encoding="utf-8")
+    harness.grid("data", "native", Numbers(), out="run")
+    assert list(pd.read_parquet("run/items.parquet").golds[0]) == ["night owl/4.png", "night owl/3.png"]
+
+
 @pytest.mark.slow
 def test_xm3600s_captions_search_its_pictures():
     write_pictures(Path("data/images"), 4)

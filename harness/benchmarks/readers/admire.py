@@ -36,17 +36,18 @@ def read_admire(files: Mapping[str, Path], split: str | None, selection: Selecti
     if split not in files:
         raise unknown("split", split, files)
     path = files[split].resolve()
-    header, *rows = tabular.read_rows(path)
-    if missing := [column for column in _REQUIRED if column not in header.cells]:
+    _, (header, *rows) = tabular.split_headings(tabular.read_rows(path), lambda row: len(row.cells) == 1)
+    columns = [cell.lower() for cell in header.cells]
+    if missing := [column for column in _REQUIRED if column not in columns]:
         raise header.error(f"AdMIRe's column '{missing[0]}' is missing")
     if not rows:
         raise BadInput(f"{path} has no items")
     # Only the Portuguese files have such captions.
-    language = "pt" if "image1_caption_pt" in header.cells else ENGLISH
+    language = "pt" if "image1_caption_pt" in columns else ENGLISH
     items, golds = [], []
     for row in rows:
-        cells = dict(zip(header.cells, row.cells, strict=False))
-        if len(row.cells) > len(header.cells) or not all(map(cells.get, _REQUIRED)):
+        cells = dict(zip(columns, row.cells, strict=False))
+        if len(row.cells) > len(columns) or not all(map(cells.get, _REQUIRED)):
             raise row.error("its cells do not fit the header")
         items.append(_item(str(row), cells, language, path.parent))
         golds.append(_grades(items[-1], cells.get("expected_order", "")))
