@@ -71,7 +71,8 @@ class Causes:
         if unsure := [outcome for outcome in outcomes if Cause.UNKNOWN in self.of(outcome)]:
             if not all(item.sense for outcome in unsure for item in outcome.items):
                 found.append("Gold senses, in the benchmark's senses.tsv, would tell if the right one was offered.")
-            found.append("A cause that is not known needs readings that name their WordNet senses.")
+            else:
+                found.append("Readings that name their WordNet senses would tell the causes that are not known.")
         return found
 
     @cached_property
