@@ -89,7 +89,8 @@ def _bases(word: str, language: str, derived: bool) -> list[str]:
     spellings = [word.capitalize(), word.lower()] if language in ("de", "lb") else [word.lower()]
     with suppress(ValueError):  # A language that it does not know.
         code = "hbs" if language in ("bs", "hr", "sr") else {"no": "nb"}.get(language, language)
-        found += [simplemma.lemmatize(spelling, lang=code) for spelling in spellings]
+        # Its usual tables would take over 1 GB in a run on many languages.
+        found += [simplemma.lemmatize(spelling, lang=code, low_memory=True) for spelling in spellings]
     found += regular_singulars(word, language)
     found += [re.sub(affix, "", word) for affix in _AFFIXES.get(language, ())]
     if language == "de":
