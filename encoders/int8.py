@@ -4,6 +4,7 @@ Each token's activations are rounded to 256 levels between their own least and g
 its batch. Each output's weights are rounded to ±63: with an eighth bit, AVX2's 16-bit sums would saturate.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -14,7 +15,7 @@ _LARGEST_WEIGHT = 63
 _TYPICAL_ROWS = 512
 _BLOCK = 32
 # torch's exact GELU is four times as quick as its approximation by tanh, and differs from it by less than a level.
-_ACTIVATIONS = {
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "none": lambda x: x,
     "gelu": torch.ops.aten.gelu_,
     "gelu_pytorch_tanh": torch.ops.aten.gelu_,
