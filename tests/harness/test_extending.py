@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -280,7 +280,6 @@ def test_rule_5_two_rows_with_one_signature_have_the_same_scores(data, plugin, t
         Prior(text_share=0.2),
     ]
 
-    @settings(max_examples=12)
     @given(st.sampled_from(encoders), st.lists(st.sampled_from(methods), min_size=1, max_size=4))
     def check(encoder, chosen):
         out = tmp_path_factory.mktemp("run")
