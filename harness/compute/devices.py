@@ -14,6 +14,8 @@ from harness.common.console import say
 from harness.common.errors import BadInput, Failure, counted
 from harness.common.overrides import Override, set_for_now
 
+_HUB_KERNELS = "USE_HUB_KERNELS"
+
 
 def check_device(device: str) -> None:
     """Refuses a name that is no device's."""
@@ -98,6 +100,18 @@ def _ask_for_ieee(undo: ExitStack) -> None:
 
 exact_float32 = Override(_ask_for_ieee)
 """Inside it, torch does not round float32 to TF32 or bfloat16, which would make two machines' tables differ."""
+
+
+def _refuse_hub_kernels(undo: ExitStack) -> None:
+    if (before := os.environ.get(_HUB_KERNELS)) is None:
+        undo.callback(os.environ.pop, _HUB_KERNELS)
+    else:
+        undo.callback(os.environ.update, {_HUB_KERNELS: before})
+    os.environ[_HUB_KERNELS] = "NO"
+
+
+no_hub_kernels = Override(_refuse_hub_kernels)
+"""Load models inside it. On a GPU, transformers would else download and run code that no signature names."""
 
 
 def cores() -> int:

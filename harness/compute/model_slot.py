@@ -31,7 +31,8 @@ class ModelSlot:
             self.release()
             device = devices.resolve(self._device) if task.portable else "cpu"
             task.prepare()
-            self._loaded = (task, task.load(device))
+            with devices.no_hub_kernels:
+                self._loaded = (task, task.load(device))
             self._process = os.getpid()
             self._batch_limit = task.cpu_batch if device == "cpu" else task.gpu_batch
             self._hardware = task.hardware(device)

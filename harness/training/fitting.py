@@ -67,7 +67,7 @@ class GradientRecipe(Recipe):
         from harness.training.loop import Trainer
 
         accelerator = _accelerator(settings, self.has_idle_parameters)
-        with explained(Failure, "training stopped"), devices.exact_float32:
+        with explained(Failure, "training stopped"), devices.exact_float32, devices.no_hub_kernels:
             # The first process downloads and fills the store; the others then find it all there.
             with accelerator.main_process_first():
                 examples = self.examples(engine)

@@ -12,9 +12,11 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+import harness
 from harness.benchmarks.downloads import download
 from harness.common.errors import Unavailable
 from harness.compute import devices
+from tests.support.colours import NOUNS, write_benchmark
 
 COMMIT = "c" * 40
 
@@ -130,6 +132,27 @@ print(*settings())
     environment = os.environ | {"TORCH_ALLOW_TF32_CUBLAS_OVERRIDE": "1"}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert done.stdout.split() == ["ieee", "ieee", "tf32", "tf32"], done.stderr
+
+
+@pytest.mark.parametrize("hosts_setting", [None, "YES"])
+def test_no_model_is_loaded_with_kernels_from_the_hub(data, tiny, monkeypatch, hosts_setting):
+    """The library fetches them only on a GPU, but marks the model on any device."""
+    from transformers import PreTrainedModel
+
+    def note_and_set(model, wanted, *arguments, **options):
+        asked.append(wanted)
+        set_use_kernels(model, wanted, *arguments, **options)
+
+    encoder, asked, set_use_kernels = f"hf:{tiny('siglip2')}", [], PreTrainedModel.set_use_kernels
+    towers = {"text_model": str(tiny("bert")), "picture_model": str(tiny("vit"))}
+    monkeypatch.setattr(PreTrainedModel, "set_use_kernels", note_and_set)
+    monkeypatch.delenv("USE_HUB_KERNELS", raising=False)
+    if hosts_setting:
+        monkeypatch.setenv("USE_HUB_KERNELS", hosts_setting)
+    harness.grid(data, "native", encoder)
+    harness.train("ctim", write_benchmark(Path("task"), NOUNS[:8], ["en"], shades=8), "model", epochs=1, **towers)
+    assert len(asked) >= 4 and not any(asked)
+    assert os.environ.get("USE_HUB_KERNELS") == hosts_setting
 
 
 @pytest.mark.slow
