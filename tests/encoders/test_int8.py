@@ -47,7 +47,8 @@ def test_a_real_encoders_vectors_do_not_depend_on_their_batch(from_hub):
 
 
 def test_it_has_its_own_signature_and_vectors_in_the_store(data, tiny):
-    boards = [harness.grid(data, "native", f"hf:{tiny('clip')}", precision=name) for name in ("fp32", "int8")]
+    encoder = f"hf:{tiny('clip')}"
+    boards = [harness.grid(data, "native", encoder, precision=name, device="cpu") for name in ("fp32", "int8")]
     assert ",fp32" in boards[0].signature[0] and ",int8" in boards[1].signature[0]
     assert harness.dry_run(data, "native", f"hf:{tiny('clip')}", precision="bf16").stored.sum() == 0
 

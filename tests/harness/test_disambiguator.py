@@ -179,11 +179,14 @@ import harness
 def rank(cell, phrase):
     return cell.rank(phrase, [Image.effect_noise((64, 64), n + 1) for n in range(10)], "it")
 
-cell = harness.Disambiguator(*sys.argv[1:])
+def load():
+    return harness.Disambiguator(*sys.argv[1:], device="cpu")
+
+cell = load()
 rank(cell, "gru")
 if os.fork() == 0:
     signal.alarm(60)
-    print(len(rank(cell, "burro").pictures), len(rank(harness.Disambiguator(*sys.argv[1:]), "cane").pictures))
+    print(len(rank(cell, "burro").pictures), len(rank(load(), "cane").pictures))
     sys.exit()
 sys.exit(os.wait()[1])
 """

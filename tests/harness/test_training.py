@@ -41,7 +41,8 @@ def recipe_settings(tiny, recipe):
     ],
 )
 def test_each_recipe_improves_on_an_untrained_model(task, tiny, recipe, extra):
-    curve = harness.train(recipe, task, "model", languages="en", **recipe_settings(tiny, recipe) | extra)
+    # A GPU draws other random numbers, and so few epochs do not suffice for every draw.
+    curve = harness.train(recipe, task, "model", languages="en", device="cpu", **recipe_settings(tiny, recipe) | extra)
     frame = harness.grid(task, "native", "trained:model", languages="en")
     assert curve.dev_hit1[0] < 40 and frame.hit1[0] > 80
     assert {path.suffix for path in Path("model").rglob("*.*")} == {".json", ".safetensors", ".csv", ".png", ".pdf"}

@@ -62,6 +62,13 @@ def bert(folder):
     return folder
 
 
+def sentence_encoder(folder):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(str(bert(folder)), device="cpu").save(str(folder), create_model_card=False)
+    return folder
+
+
 def vit(folder):
     torch.manual_seed(2)
     transformers.ViTModel(transformers.ViTConfig(**VISION)).save_pretrained(folder)
