@@ -70,13 +70,10 @@ class Pictures:
             _finish_only(self._model, slice(0, 1))
 
         self._preprocessing = Preprocessing.read(weights.folder)
-        self.cuts_batches = self._preprocessing is not None
-        if self._preprocessing:
+        if steps := self._preprocessing:
             shape = config.vision_config
-            batch = gpu_batch((self._preprocessing.size[0] // shape.patch_size) ** 2, shape.hidden_size)
-            self._feed = ByteFeed(
-                self._embed, self._preprocessing.mean, self._preprocessing.deviation, self._device, batch
-            )
+            batch = gpu_batch((steps.size[0] // shape.patch_size) ** 2, shape.hidden_size)
+            self.feed = ByteFeed(self._embed, steps.size, steps.mean, steps.deviation, self._device, batch)
 
     def prepare(self, picture: Image) -> Any:
         """In bytes where we know all that the model's processor does, and else through that."""
@@ -84,7 +81,7 @@ class Pictures:
 
     def embed(self, prepared: Sequence[Any]) -> ArrayLike:
         if self._preprocessing:
-            return self._feed.embed(prepared)
+            return self.feed.embed(prepared)
         return in_streams(lambda part: self._model(**collate(part, self._model))[self._output], prepared, self._device)
 
     def _embed(self, pixels: Any) -> Any:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import open_clip
-import torch
 from accelerate import init_empty_weights
 from numpy.typing import ArrayLike
 from open_clip.transform import PreprocessCfg, image_transform_v2
@@ -17,7 +16,7 @@ from PIL.Image import Image
 
 from encoders.kernels import fused
 from encoders.loading import check_left_over, middle, read_tensors
-from encoders.pixels import ByteFeed, gpu_batch
+from encoders.pixels import ByteFeed, Pixels, gpu_batch
 from encoders.protocol import Weights
 from encoders.runtime import DTYPES, in_streams
 
@@ -141,8 +140,6 @@ class Texts:
 class Pictures:
     """An open_clip picture tower."""
 
-    cuts_batches = True
-
     def __init__(self, weights: Weights) -> None:
         self._device, self._dtype = weights.device, DTYPES[weights.precision]
         self._tower = _load(weights, pictures=True)
@@ -150,18 +147,19 @@ class Pictures:
         self._crops = preprocessing.resize_mode == "shortest"
         # Its last two steps turn a picture into floats and normalise them, which the feed does on the device.
         *self._steps, _, normalise = image_transform_v2(preprocessing, is_train=False).transforms
+        height, width = np.broadcast_to(preprocessing.size, 2).tolist()
         # Its towers have no one name for their shape, so the batch is that of a large one with patches of 14.
-        batch = gpu_batch(int(np.prod(np.broadcast_to(preprocessing.size, 2))) // 14**2, 1024)
-        self._feed = ByteFeed(self._embed, normalise.mean, normalise.std, self._device, batch)
+        batch = gpu_batch(height * width // 14**2, 1024)
+        self.feed = ByteFeed(self._embed, (height, width), normalise.mean, normalise.std, self._device, batch)
 
-    def prepare(self, picture: Image) -> Any:
+    def prepare(self, picture: Image) -> Pixels:
         picture = middle(picture) if self._crops else picture
         for step in self._steps:
             picture = step(picture)
-        return torch.from_numpy(np.asarray(picture).transpose(2, 0, 1).copy())
+        return np.asarray(picture).transpose(2, 0, 1).copy()
 
-    def embed(self, prepared: Sequence[Any]) -> ArrayLike:
-        return self._feed.embed(prepared)
+    def embed(self, prepared: Sequence[Pixels]) -> ArrayLike:
+        return self.feed.embed(prepared)
 
     def _embed(self, pixels: Any) -> Any:
         return self._tower(pixels.to(self._dtype))

@@ -1,4 +1,4 @@
-"""Pictures on their way to a tower: resized as bytes on the decoding threads, and normalised where the model is."""
+"""Pictures on their way to a tower: resized as bytes where they are decoded, and normalised where the model is."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,9 +18,12 @@ _STATES_IN_A_BATCH = 2**25
 _SMALLEST_BATCH, _LARGEST_BATCH = 8, 128
 _CPU_SLICE = 2
 
+Pixels = NDArray[np.uint8]
+"""A resized picture in bytes, with the colours first."""
 
-def resized(picture: Image.Image, preprocessing: Preprocessing) -> Tensor:
-    """As transformers' processors do it, through torchvision. It is in bytes, with the colours first."""
+
+def resized(picture: Image.Image, preprocessing: Preprocessing) -> Pixels:
+    """Resizes as transformers' processors do, through torchvision."""
     picture = middle(picture) if preprocessing.crops else picture
     height, width = size = preprocessing.size
     if preprocessing.crops:
@@ -32,7 +35,7 @@ def resized(picture: Image.Image, preprocessing: Preprocessing) -> Tensor:
         pixels = interpolate(pixels if in_bytes else pixels.float(), size, mode=preprocessing.filter, antialias=True)
         pixels = pixels if in_bytes else pixels.round().byte()
     top, left = (size[0] - height) // 2, (size[1] - width) // 2
-    return torch.from_numpy(pixels[0, :3, top : top + height, left : left + width].numpy().copy())
+    return pixels.numpy()[0, :3, top : top + height, left : left + width].copy()
 
 
 def _with_a_fourth_byte(picture: Image.Image) -> Tensor:
@@ -41,7 +44,7 @@ def _with_a_fourth_byte(picture: Image.Image) -> Tensor:
     view = Image.frombuffer("RGBX", picture.size, pixels, "raw", "RGBX", 0, 1)
     picture.load()
     view.im.paste(picture.im, (0, 0, *picture.size))
-    return torch.from_numpy(pixels)[None].permute(0, 3, 1, 2)
+    return torch.from_numpy(pixels[None].transpose(0, 3, 1, 2))
 
 
 def gpu_batch(positions: int, width: int) -> int:
@@ -55,37 +58,42 @@ class ByteFeed:
     def __init__(
         self,
         tower: Callable[[Tensor], Tensor],
+        size: tuple[int, int],
         mean: Sequence[float],
         deviation: Sequence[float],
         device: str = "cpu",
         batch: int = _SMALLEST_BATCH,
     ) -> None:
-        self._tower, self._device, self._batch = tower, device, batch
+        self.shape, self.device = (3, *size), device
+        self._tower, self._batch = tower, batch
         self._mean, self._deviation = (255 * torch.tensor(x, device=device).view(-1, 1, 1) for x in (mean, deviation))
         self._copies = torch.cuda.Stream(device) if device.startswith("cuda") else None
 
-    def embed(self, prepared: Sequence[Tensor]) -> NDArray[np.float32]:
-        if self._device == "cpu":
-            return in_streams(lambda part: self._vectors(torch.stack(list(part))), prepared, slice_size=_CPU_SLICE)
+    def embed(self, prepared: Sequence[Pixels]) -> NDArray[np.float32]:
+        if self.device == "cpu":
+            return in_streams(
+                lambda part: self._vectors(torch.from_numpy(np.stack(part))), prepared, slice_size=_CPU_SLICE
+            )
         return self.queued(prepared)
 
-    def queued(self, prepared: Sequence[Tensor]) -> NDArray[np.float32]:
+    def queued(self, prepared: Sequence[Pixels]) -> NDArray[np.float32]:
         """Waits only after the last batch, so that each is gathered and copied while the one before it runs."""
         batches = (prepared[start : start + self._batch] for start in range(0, len(prepared), self._batch))
-        with inference(self._device):
+        with inference(self.device):
             return to_numpy(torch.cat([self._vectors(self._sent(batch)) for batch in batches]))
 
     def _vectors(self, pixels: Tensor) -> Tensor:
         return self._tower(pixels.float().sub_(self._mean).div_(self._deviation))
 
-    def _sent(self, batch: Sequence[Tensor]) -> Tensor:
+    def _sent(self, batch: Sequence[Pixels]) -> Tensor:
         if self._copies is None:
-            return torch.stack(list(batch)).to(self._device)
-        pinned = torch.empty((len(batch), *batch[0].shape), dtype=torch.uint8, pin_memory=True)
-        torch.stack(list(batch), out=pinned)
+            return torch.from_numpy(np.stack(batch)).to(self.device)
+        pinned = torch.empty((len(batch), *self.shape), dtype=torch.uint8, pin_memory=True)
+        # torch would copy on every core, and leave its threads spinning on those that the decoders need.
+        np.stack(batch, out=pinned.numpy())
         with torch.cuda.stream(self._copies):
-            pixels = pinned.to(self._device, non_blocking=True)
-        computing = torch.cuda.current_stream(self._device)
+            pixels = pinned.to(self.device, non_blocking=True)
+        computing = torch.cuda.current_stream(self.device)
         computing.wait_stream(self._copies)
         # Else its memory could serve the next copy while the tower still reads it.
         pixels.record_stream(computing)

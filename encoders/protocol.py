@@ -31,7 +31,10 @@ class TextTower(Protocol):
 
 
 class PictureTower(Protocol):
-    """The half of a loaded model that embeds pictures. With `cuts_batches = True`, it gets larger ones."""
+    """The half of a loaded model that embeds pictures.
+
+    If it takes them through a `ByteFeed`, it names that `feed`. It then gets larger batches, which the feed cuts.
+    """
 
     def prepare(self, picture: Image) -> Any:
         """Resize. It runs on the decoding threads, so that large pictures are freed early."""

@@ -1,6 +1,7 @@
 """What matters on a GPU: `pytest -m cuda -n 0`. With VWSD_TEST_DEVICE=cpu, they show that the tests themselves work."""
 
 import ctypes
+import importlib.metadata
 import json
 import os
 
@@ -13,6 +14,7 @@ import harness
 from encoders import sbert
 from encoders.protocol import Weights
 from harness.compute import devices
+from harness.pictures import decoder_processes
 from tests.support.colours import NOUNS, write_benchmark
 
 DEVICE = os.environ.get("VWSD_TEST_DEVICE", "cuda")
@@ -53,12 +55,19 @@ def test_a_family_gives_its_cpu_vectors(scores, encoders, family, precision, tol
     assert scores(encoders(family), DEVICE, precision=precision) == pytest.approx(expected, abs=tolerance)
 
 
-def test_the_multilingual_text_towers(scores, tiny, m_clip, from_hub):
+def test_the_multilingual_text_towers(scores, tiny, m_clip):
     name = f"m-clip:{m_clip[1]},pictures=hf:{tiny('clip')}"
     assert scores(name, DEVICE) == pytest.approx(scores(name, "cpu"), abs=1e-4)
-    folder = from_hub("sentence-transformers/clip-ViT-B-32-multilingual-v1")
-    ours, expected = (sbert.Texts(Weights(folder, device)).embed(["una pesca"], "it") for device in (DEVICE, "cpu"))
+    folder = tiny("sentence_encoder")
+    ours, expected = (sbert.Texts(Weights(folder, device)).embed(["rosso"], "it") for device in (DEVICE, "cpu"))
     assert ours == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("family", ["clip", "open_clip"])
+def test_pictures_decoded_in_processes_give_the_same_scores(scores, encoders, family, monkeypatch):
+    expected = scores(encoders(family), "cpu")
+    monkeypatch.setattr(decoder_processes, "FEWEST_PICTURES", 1)
+    assert scores(encoders(family), DEVICE) == pytest.approx(expected, abs=1e-4)
 
 
 def test_two_workers_give_the_scores_of_one_process(scores, encoders):
@@ -80,16 +89,21 @@ def test_ctranslate2_with_and_without_cublas_12(tiny, tmp_path, monkeypatch, has
     devices.for_ctranslate2.cache_clear()
     if not has_cublas:
         monkeypatch.setattr(ctypes, "CDLL", load_all_but_cublas)
-    assert devices.for_ctranslate2(DEVICE) == (DEVICE if has_cublas else "cpu"), "install the extra `cuda`"
+    elif not any(importlib.metadata.distributions(name="nvidia-cublas-cu12")):
+        pytest.skip("the extra `cuda` is not installed")
+    assert devices.for_ctranslate2(DEVICE) == (DEVICE if has_cublas else "cpu")
     assert list(translated(DEVICE).reading) == list(expected.reading) != [None]
     devices.for_ctranslate2.cache_clear()
 
 
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("recipe", ["adapter", "finetune", "ctim"])
-def test_what_was_trained_there_scores_alike_on_both(scores, tiny, tmp_path, recipe):
+def test_what_was_trained_there_scores_alike_on_both(scores, tiny, tmp_path, recipe, precision):
     data = write_benchmark(tmp_path / "training", NOUNS[:8], ["en"], shades=8)
     towers = {"text_model": str(tiny("bert")), "picture_model": str(tiny("vit"))}
     start = towers if recipe == "ctim" else {"encoder": f"hf:{tiny('clip')}"}
-    curve = harness.train(recipe, data, "model", epochs=3, learning_rate=1e-3, device=DEVICE, **start)
+    curve = harness.train(
+        recipe, data, "model", epochs=3, learning_rate=1e-3, device=DEVICE, precision=precision, **start
+    )
     assert curve.loss.iloc[-1] < curve.loss[1]
     assert scores("trained:model", DEVICE) == pytest.approx(scores("trained:model", "cpu"), abs=1e-4)

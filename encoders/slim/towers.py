@@ -8,7 +8,7 @@ from PIL.Image import Image
 from torch import Tensor
 
 from encoders.kernels import Linear
-from encoders.pixels import ByteFeed, resized
+from encoders.pixels import ByteFeed, Pixels, resized
 from encoders.protocol import Weights
 from encoders.runtime import in_streams
 from encoders.slim.config import Preprocessing, Shape
@@ -55,12 +55,10 @@ class Texts:
 class Pictures:
     """A CLIP or SigLIP picture tower."""
 
-    cuts_batches = True
-
     def __init__(self, weights: Weights, shape: Shape, preprocessing: Preprocessing) -> None:
         tensors = Tensors(weights.folder, ("vision_model.", "visual_projection."), weights.precision)
         self._preprocessing, self._dtype, self._is_clip = preprocessing, tensors.dtype, shape.is_clip
-        self._feed = ByteFeed(self._embed, preprocessing.mean, preprocessing.deviation)
+        self.feed = ByteFeed(self._embed, preprocessing.size, preprocessing.mean, preprocessing.deviation)
         kernel = tensors.take("vision_model.embeddings.patch_embedding.weight")
         self._patch, self._patches = kernel.shape[-1], Linear(kernel.flatten(1).to(tensors.dtype), None)
         self._places = tensors.take("vision_model.embeddings.position_embedding.weight")
@@ -77,11 +75,11 @@ class Pictures:
             self._head = _AttentionPool(tensors, "vision_model.head", shape)
         tensors.check()
 
-    def prepare(self, picture: Image) -> Tensor:
+    def prepare(self, picture: Image) -> Pixels:
         return resized(picture, self._preprocessing)
 
-    def embed(self, prepared: Sequence[Tensor]) -> ArrayLike:
-        return self._feed.embed(prepared)
+    def embed(self, prepared: Sequence[Pixels]) -> ArrayLike:
+        return self.feed.embed(prepared)
 
     def _embed(self, pixels: Tensor) -> Tensor:
         tiles = pixels.unfold(2, self._patch, self._patch).unfold(3, self._patch, self._patch).permute(0, 2, 3, 1, 4, 5)

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from harness.compute.devices import cores
@@ -17,11 +17,14 @@ def chunks(values: Sequence[Raw], size: int) -> list[list[Raw]]:
 
 
 def prefetched(
-    batches: Iterable[Sequence[Raw]], prepare: Callable[[Raw], Ready], ahead: int = 1
+    batches: Iterable[Sequence[Raw]], prepare: Callable[[Raw], Ready], ahead: int = 1, pool: Executor | None = None
 ) -> Iterator[list[Ready]]:
-    """Prepares so many batches ahead, on every core, while the caller has this one."""
+    """Prepares so many batches ahead while the caller has this one, and then shuts the pool down.
+
+    The default pool has a thread for each core.
+    """
     pending: deque[list[Future[Ready]]] = deque()
-    pool = ThreadPoolExecutor(cores())
+    pool = pool or ThreadPoolExecutor(cores())
     try:
         for batch in batches:
             pending.append([pool.submit(prepare, value) for value in batch])

@@ -2,12 +2,13 @@
 
 import io
 import math
-import threading
+import multiprocessing.dummy
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, PngImagePlugin
@@ -48,24 +49,25 @@ class Decoded:
     truncated: bool
 
 
-class _PixelBudget:
+class PixelBudget:
     """Lets small pictures decode side by side, and a huge one alone."""
 
-    def __init__(self) -> None:
-        self._free = _PIXELS_IN_FLIGHT
-        self._queue, self._changed = threading.Lock(), threading.Condition()
+    def __init__(self, context: Any = multiprocessing.dummy) -> None:
+        """Threads share it, or the processes of this context of `multiprocessing`."""
+        self._free = context.Value("q", _PIXELS_IN_FLIGHT, lock=False)
+        self._queue, self._changed = context.Lock(), context.Condition()
 
     @contextmanager
     def take(self, pixels: int) -> Iterator[None]:
         share = min(pixels, _PIXELS_IN_FLIGHT)
         with self._queue, self._changed:
-            self._changed.wait_for(lambda: self._free >= share)
-            self._free -= share
+            self._changed.wait_for(lambda: self._free.value >= share)
+            self._free.value -= share
         try:
             yield
         finally:
             with self._changed:
-                self._free += share
+                self._free.value += share
                 self._changed.notify_all()
 
 
@@ -75,7 +77,13 @@ def _set_pillows_limits(undo: ExitStack) -> None:
         set_for_now(undo, module, name, value)
 
 
-_budget, _settings = _PixelBudget(), Override(_set_pillows_limits)
+_budget, _settings = PixelBudget(), Override(_set_pillows_limits)
+
+
+def use_budget(budget: PixelBudget) -> None:
+    """Makes this process share a budget with others."""
+    global _budget
+    _budget = budget
 
 
 def problem(path: Path) -> str | None:

@@ -149,8 +149,7 @@ def test_a_thin_picture_is_cut_before_it_is_enlarged(tiny):
     assert middle(Image.new("RGB", (20_000, 1))).size == (32, 1) and middle(thin).size == (3, 96)
     processor = transformers.AutoImageProcessor.from_pretrained(tiny("clip"))
     whole = processor(thin, do_rescale=False, do_normalize=False, return_tensors="pt").pixel_values[0].float()
-    ours = hf_any.Pictures(Weights(tiny("clip"))).prepare(thin).float()
-    assert ours.numpy() == pytest.approx(whole.numpy(), abs=1)
+    assert hf_any.Pictures(Weights(tiny("clip"))).prepare(thin) == pytest.approx(whole.numpy(), abs=1)
 
 
 def test_the_models_that_a_config_names_are_found_before_any_job_starts(tiny, tmp_path):

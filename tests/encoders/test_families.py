@@ -70,9 +70,9 @@ def test_a_transformers_model_gives_its_librarys_vectors(tiny, pictures, kind):
 def test_the_gpus_way_of_feeding_gives_the_librarys_vectors_in_any_batch(tiny, pictures, kind):
     tower = hf.Pictures(Weights(tiny(kind)))
     prepared = [tower.prepare(Image.open(path)) for path in pictures * 50]
-    assert prepared[0].dtype == torch.uint8 and len(prepared) > tower._feed._batch
+    assert prepared[0].dtype == np.uint8 and prepared[0].shape == tower.feed.shape and len(prepared) > tower.feed._batch
     expected = clip_pictures(tiny(kind), pictures).detach().numpy()
-    assert tower._feed.queued(prepared) == pytest.approx(np.tile(expected, (50, 1)), abs=1e-5)
+    assert tower.feed.queued(prepared) == pytest.approx(np.tile(expected, (50, 1)), abs=1e-5)
 
 
 def test_clip_in_openais_bin_format(tiny, pictures, tmp_path):

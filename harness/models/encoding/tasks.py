@@ -106,12 +106,22 @@ class EmbedPictures(_Embed[Picture]):
     def batches(
         self, model: PictureTower, inputs: Sequence[Picture], size: int
     ) -> Iterator[tuple[list[Picture], list[Any]]]:
-        size = size if getattr(model, "cuts_batches", False) else max(1, size // 4)
+        # A run whose vectors are all stored does without Pillow.
+        from harness.pictures.decoder_processes import FEWEST_PICTURES, can_fork, prepared_in_processes
+
+        def prepare(picture: Picture) -> Prepared:
+            return picture.prepared(model.prepare, bare=self.bare)
+
+        feed = getattr(model, "feed", None)
+        size = size if feed else max(1, size // 4)
         # By digest, so that no picture's batch depends on where it stands among the candidates.
         batches = chunks(sorted(inputs, key=self.key), size)
-        # A user's own encoder gets whole pictures, which would fill the memory.
-        ahead = max(2, _AHEAD_FOR_EACH_CORE * cores() // size) if self.portable else 1
-        prepared = prefetched(batches, lambda picture: picture.prepared(model.prepare, bare=self.bare), ahead)
+        if feed and feed.device != "cpu" and len(inputs) >= FEWEST_PICTURES and can_fork():
+            prepared = prepared_in_processes(batches, prepare, feed.shape)
+        else:
+            # A user's own encoder gets whole pictures, which would fill the memory.
+            ahead = max(2, _AHEAD_FOR_EACH_CORE * cores() // size) if self.portable else 1
+            prepared = prefetched(batches, prepare, ahead)
         return zip(batches, prepared, strict=True)
 
     def compute(self, model: PictureTower, batch: Sequence[Prepared]) -> list[bytes]:
