@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -26,6 +27,13 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 def pytest_itemcollected(item):
     if {"tiny", "from_hub"} & set(item.fixturenames):
         item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(autouse=True)
+def quick_garbage_collection():
+    """Each unloaded model sets off a collection, which would else go through all the libraries' objects again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

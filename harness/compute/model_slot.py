@@ -39,8 +39,10 @@ class ModelSlot:
         return self._loaded[1]
 
     def release(self) -> None:
-        if self._loaded:
-            self._loaded = None
+        # Collecting garbage takes a large program half a second, and frees nothing of a user's own object.
+        held_weights = self._loaded is not None and self._loaded[0].portable and self._loaded[1] is not None
+        self._loaded = None
+        if held_weights:
             devices.release_memory()
 
     def run(
