@@ -121,7 +121,8 @@ class VectorSource:
         if not isinstance(pool, Pool) or self._embeddings is None:
             return
         known = self._embeddings.texts
-        texts = {as_text(reading) for question in questions for reading in question.readings}
+        # A row's place in a product decides its last digits, so the order must be the same in every run.
+        texts = dict.fromkeys(as_text(reading) for question in questions for reading in question.readings)
         # What is missing or broken is reported when a method asks for it.
         with suppress(Pending, Failure):
             if rows := [known[text] for text in texts if len(known.get(text, ()))]:

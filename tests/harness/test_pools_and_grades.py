@@ -11,6 +11,7 @@ from PIL import Image
 
 import harness
 from harness.benchmarks import pool
+from tests.support import processes
 from tests.support.chat_server import reply
 from tests.support.colours import Colours, write_lines
 
@@ -100,6 +101,30 @@ def test_a_run_keeps_the_best_hundred_and_the_golds_exact_ranks(items, vwsd):
     assert "a pool of 150 pictures" in vwsd("report", "run").stdout
     assert "cannot be fused" in vwsd("report", "run", "--fuse", "z").stderr
     assert "not a pool" in vwsd("calibrate", "run", "--row", "plain", "--out", "fit.json").stderr
+
+
+WIDE_ENCODER = """
+import numpy as np
+
+class Wide:
+    fingerprint = "1"
+
+    def embed_texts(self, texts, language):
+        return [np.random.default_rng(list(text.encode())).normal(size=768) for text in texts]
+
+    def embed_pictures(self, pictures):
+        return [np.random.default_rng(picture.getpixel((0, 0))).normal(size=768) for picture in pictures]
+"""
+
+
+@pytest.mark.slow
+def test_two_runs_on_a_pool_agree_to_the_last_digit(items):
+    Path("wide.py").write_text(WIDE_ENCODER)
+    command = ["grid", "--data", write_items("test.jsonl", items), "-t", "native", "-e", "py:wide.py:Wide"]
+    for seed in "12":
+        assert processes.run(*command, "--out", seed, env={"PYTHONHASHSEED": seed}).returncode == 0
+    first, second = (np.stack(pd.read_parquet(f"{seed}/items.parquet").scores) for seed in "12")
+    assert np.array_equal(first, second)
 
 
 class Unchanged:
