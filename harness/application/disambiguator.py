@@ -129,7 +129,7 @@ def _finished(
     grid: Grid, items: Mapping[str, LanguageItems], sources: VectorSources, started: Started
 ) -> list[tuple[CellRun, Outcome]]:
     check_pools(grid, (own.subset for own in items.values()))
-    runs, costs = run_cells(grid, items, sources, started), Costs(sources.engine)
+    runs, costs = run_cells(grid, items, sources, started, keep_all_scores=True), Costs(sources.engine)
 
     def cost_of(run: CellRun) -> Cost:
         """Only a server's part of it is shown here, and adding up a pool's would take longer than ranking it."""

@@ -7,6 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from harness.benchmarks.readers.tabular import is_picture_name
 from harness.common.errors import BadInput
 from harness.common.text import digest, visible
@@ -21,6 +24,10 @@ class Pool(tuple[Name, ...]):
     @cached_property
     def places(self) -> dict[Name, int]:
         return {name: place for place, name in enumerate(self)}
+
+    @cached_property
+    def array(self) -> NDArray[np.object_]:
+        return np.array(self, object)
 
     @cached_property
     def digest(self) -> str:

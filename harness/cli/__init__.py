@@ -57,6 +57,8 @@ def main() -> None:
     # A run makes many small objects and few cycles; the default threshold costs a repeated run a tenth of its time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Else the interpreter spends its last second collecting torch's modules.
+    # NumPy's threads would else spin for a while after each product, and slow the Python that runs in between.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     keep_freed_memory()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

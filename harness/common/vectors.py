@@ -8,7 +8,7 @@ Vectors = NDArray[np.float64]
 
 def unit(vectors: Vectors) -> Vectors:
     """Scaled to length 1, along the last axis."""
-    return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)).clip(1e-12))
+    return np.asarray(vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-12)[..., None])
 
 
 def softmax(logits: Vectors) -> Vectors:

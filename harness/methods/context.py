@@ -210,14 +210,14 @@ class Context:
 
     def _kept(self, place: dict[Hashable, Any], key: Hashable, compute: Callable[[], Value]) -> Value:
         """With what was remarked on the way, which holds for everyone who uses the value."""
-        if key not in place:
+        if (kept := place.get(key)) is None:
             before = self.remarks, self.used
             self.remarks, self.used = Remarks(), []
             try:
-                place[key] = compute(), self.remarks or None, self.used
+                kept = place[key] = compute(), self.remarks or None, self.used
             finally:
                 self.remarks, self.used = before
-        value, remarks, used = place[key]
+        value, remarks, used = kept
         self.used += used
         if remarks:
             self.remarks.add(remarks)

@@ -31,7 +31,8 @@ def support(weight: float, scores: Vectors) -> Vectors:
 def soft_maximum(scores: Vectors, weights: Vectors, temperature: float) -> Vectors:
     """Returns the soft maximum of each column: a picture leans on the rows that suit it. The weights sum to 1."""
     top = scores.max(axis=0)
-    return np.asarray(top + temperature * np.log((weights @ np.exp((scores - top) / temperature)).clip(1e-300)))
+    total = weights @ np.exp((scores - top) / temperature)
+    return np.asarray(top + temperature * np.log(np.maximum(total, 1e-300)))
 
 
 @dataclass(kw_only=True)

@@ -1,6 +1,7 @@
 """Corrections from a fixed bank of everyday texts, never from the benchmark's other items."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,11 @@ from translators import ENGLISH
 _BUILT_IN = Path(__file__).parents[1] / "data" / "bank.tsv"
 
 
+@cache
+def _built_in_banks() -> dict[str, list[str]]:
+    return read_text_lists(_BUILT_IN)
+
+
 @dataclass
 class Prior(Step):
     """Takes off what a language adds to all its texts, and how well a picture matches any text."""
@@ -34,14 +40,14 @@ class Prior(Step):
 
     def __post_init__(self) -> None:
         self.seen = seen_in_tuning()
-        self._banks = read_text_lists(_BUILT_IN) | (read_text_lists(self.file) if self.file else {})
+        self._banks = _built_in_banks() | (read_text_lists(self.file) if self.file else {})
         self.fingerprint = digest([self._banks, file_digest(index.file_of(index.COMMON_NOUNS))], 8)
 
     def needs_in(self, language: str) -> list[Text]:
         return [Text(text, language) for text in self._bank(language)]
 
     def refine(self, question: Question, context: Context, queries: list[Query]) -> list[Query]:
-        if not any(self._shares(question)) or not any(self._bank(q.reading.language) for q in queries):
+        if not (any(self._shares(question)) and any(self._bank(query.reading.language) for query in queries)):
             context.idle(self)
         return queries
 

@@ -1,5 +1,6 @@
 """Calling a method on question after question, and fetching in batches what the calls ask for."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from harness.common.errors import Failure
 from harness.compute.engine import Engine
@@ -75,19 +77,10 @@ class ScoringPass(QuestionPass[Scores]):
             given = method.score(question, context)
         else:
             given = method.rescore(question, context, self.earlier_scores[number].astype(np.float64))
-        scores = np.array(given, np.float32)
-        if scores.shape != (len(question.pictures),):
-            raise Failure(
-                f"the method returned shape {scores.shape} for {len(question.pictures)} pictures, not a score each"
-            )
+        scores = _checked(given, question)
         self.used += context.used
         if context.remarks:
             self.remarks[number] = context.remarks
-        if not np.isfinite(scores).all():
-            raise Failure(f"the method gave '{question.phrase}' a score that is NaN or infinite")
-        # A saturated sigmoid's values, for one, differ only beyond float32.
-        if _has_ties(scores) and not np.array_equal(scores, given):
-            scores = as_stored(given, _ROUNDING_NOISE)
         if self.shorten is None:
             return scores
         self.shortlists[number] = self.shorten(number, scores)
@@ -107,12 +100,19 @@ class ScoringPass(QuestionPass[Scores]):
             self.notes += source.embeddings.remarks(incomplete)
 
 
-def _has_ties(scores: Scores) -> bool:
-    """A set is quicker for a few scores, and sorting for a pool's."""
-    if len(scores) <= _FEW_SCORES:
-        return len(set(scores.tolist())) < len(scores)
-    ordered = np.sort(scores)
-    return bool((ordered[1:] == ordered[:-1]).any())
+def _checked(given: ArrayLike, question: Question) -> Scores:
+    """Returns a method's scores in float32, which keeps their order."""
+    scores, count = np.array(given, np.float32), len(question.pictures)
+    if scores.shape != (count,):
+        raise Failure(f"the method returned shape {scores.shape} for {count} pictures, not a score each")
+    # Python is quicker than NumPy for a few scores.
+    few = scores.tolist() if count <= _FEW_SCORES else None
+    if not (math.isfinite(sum(few)) if few else np.isfinite(scores).all()):
+        raise Failure(f"the method gave '{question.phrase}' a score that is NaN or infinite")
+    if (few and len(set(few)) == count) or np.array_equal(scores, given) or np.diff(np.sort(scores)).all():
+        return scores
+    # A saturated sigmoid's values, for one, differ only beyond float32.
+    return as_stored(given, _ROUNDING_NOISE)
 
 
 def run_passes(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> None:

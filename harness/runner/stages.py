@@ -38,13 +38,19 @@ def evaluate(grid: Grid, items: Mapping[str, LanguageItems], engine: Engine) -> 
     return [outcome_of(name, runs[cell, x], engine, costs.of) for name, cell in grid.items() for x in items]
 
 
-def run_cells(grid: Grid, items: Mapping[str, LanguageItems], sources: VectorSources, started: Started) -> CellRuns:
-    """The four stages."""
+def run_cells(
+    grid: Grid,
+    items: Mapping[str, LanguageItems],
+    sources: VectorSources,
+    started: Started,
+    keep_all_scores: bool = False,
+) -> CellRuns:
+    """Runs the four stages. Of a pool's scores, only the best are kept unless all are asked for."""
     engine = sources.engine
     engine.models.announce(models_of(grid, items))
     runs = translate(grid, items)
     for run in runs.values():
-        run.needs_all_scores |= sources.explain
+        run.needs_all_scores |= keep_all_scores
     needs = plan(list(runs.values()), sources, engine, started)
     # A ranker takes the scores of other cells, so those come first.
     for depth in sorted({cell.depth for cell, _ in runs}):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from harness.benchmarks.benchmark import Item
+from harness.benchmarks.pool import Pool
 
 Scores = NDArray[np.float32]
 GoldRanks = tuple[int | None, ...]
@@ -38,29 +39,47 @@ def rank_candidates(item: Item, scores: Scores) -> tuple[str, ...]:
     return tuple(sorted(names, key=score.__getitem__, reverse=True))
 
 
+def rank_each(items: Sequence[Item], scores: Sequence[Scores]) -> list[tuple[str, ...]]:
+    """Gives `rank_candidates` of each item, and sorts all at once where they have equally many candidates."""
+    if len(set(map(len, scores))) != 1:
+        return list(map(rank_candidates, items, scores))
+    table = np.array(scores)
+    order = np.argsort(-table)
+    has_ties = (np.diff(np.take_along_axis(table, order, 1)) == 0).any(axis=1)
+    names = np.take_along_axis(np.array([item.candidates for item in items], object), order, 1)
+    rankings = list(map(tuple, names.tolist()))
+    for number in np.flatnonzero(has_ties).tolist():
+        rankings[number] = rank_candidates(items[number], scores[number])
+    return rankings
+
+
 def ranks_in(item: Item, ranking: Sequence[str]) -> GoldRanks:
     """Returns where a ranking has each gold."""
-    return tuple(ranking.index(name) + 1 if name in ranking else None for name, _ in item.golds)
+    return tuple([ranking.index(name) + 1 if name in ranking else None for name, _ in item.golds])
 
 
 def shortlist(item: Item, scores: Scores, length: int = KEPT_OF_A_POOL) -> Shortlist:
     """Gives the start of `rank_candidates`' order, without sorting the rest."""
+    pool = item.candidates if isinstance(item.candidates, Pool) else Pool(item.candidates)
     first_kept = max(len(scores) - length, 0)
-    best = np.flatnonzero(scores >= np.partition(scores, first_kept)[first_kept])
-    best = best[np.argsort(-scores[best])]
-    names, top = [item.candidates[place] for place in best.tolist()], scores[best]
+    (best,) = (scores >= np.partition(scores, first_kept)[first_kept]).nonzero()
+    best = best[scores[best].argsort()[::-1]]
+    names, top = pool.array[best].tolist(), scores[best]
     for score in set(top[1:][top[1:] == top[:-1]].tolist()):
         start, *_, last = np.flatnonzero(top == score).tolist()
         names[start : last + 1] = sorted(names[start : last + 1], key=lambda name: _tie_break(item, name))
-    gold_ranks = tuple(_rank_of(name, item, scores) for name, _ in item.golds)
+    gold_ranks = tuple([_rank_of(name, item, scores) for name, _ in item.golds])
     return Shortlist(tuple(names[:length]), top[:length], gold_ranks)
 
 
 def _rank_of(name: str, item: Item, scores: Scores) -> int:
     score = scores[item.candidates.index(name)]
-    equals = [item.candidates[place] for place in np.flatnonzero(scores == score).tolist()]
-    ahead = sum(_tie_break(item, other) < _tie_break(item, name) for other in equals if other != name)
-    return 1 + int(np.count_nonzero(scores > score)) + ahead
+    ahead = int(np.count_nonzero(scores > score))
+    (equals,) = (scores == score).nonzero()
+    if len(equals) > 1:
+        own = _tie_break(item, name)
+        ahead += sum(_tie_break(item, item.candidates[place]) < own for place in equals.tolist())
+    return 1 + ahead
 
 
 def as_stored(scores: ArrayLike, noise: float = 0) -> Scores:
