@@ -1,7 +1,8 @@
 """Linear layers in eight bits, for x86 processors.
 
 Each token's activations are rounded to 256 levels between their own least and greatest, so that no input depends on
-its batch. Each output's weights are rounded to ±63: with an eighth bit, AVX2's 16-bit sums would saturate.
+its batch. Each output's weights are rounded to ±127, on a scale at which no two neighbours add up to more than that.
+AVX2 sums the products of two neighbours in 16 bits, which would else saturate.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-_LARGEST_WEIGHT = 63
+_LARGEST_WEIGHT = 127
 _TYPICAL_ROWS = 512
 _BLOCK = 32
 # torch's exact GELU is four times as quick as its approximation by tanh, and differs from it by less than a level.
@@ -29,9 +30,10 @@ class Int8Linear(torch.nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None, activation: str = "none") -> None:
         super().__init__()
         outputs, inputs = weight.shape
-        self._rotates = inputs > outputs and inputs % _BLOCK == 0
+        self._rotates = inputs % _BLOCK == 0
         weight = _rotated(weight.detach().float()) if self._rotates else weight.detach().float()
-        largest = torch.maximum(weight.amax(1), -weight.amin(1))
+        neighbours = weight[:, :-1:2] + weight[:, 1::2]
+        largest = torch.maximum(_largest_in_each_row(weight), _largest_in_each_row(neighbours))
         self._steps = largest.clamp(min=1e-30) / _LARGEST_WEIGHT
         levels = (weight / self._steps[:, None]).round_()
         self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [_TYPICAL_ROWS, inputs])
@@ -44,20 +46,24 @@ class Int8Linear(torch.nn.Module):
         x = _rotated(x) if self._rotates else x
         # This operator rounds each row, and appends the row's step and its least value as eight bytes.
         rounded = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]).contiguous())
-        step, least = rounded[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32).unbind(1)
+        step, least = rounded[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32).chunk(2, 1)
         levels = rounded[:, :-8].contiguous()
         result: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self._packed, self._steps, self._zero_points, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        result.mul_(step[:, None]).addr_(least, self._sums).add_(self._bias)
+        torch.addcmul(self._bias, result, step, out=result).addcmul_(least, self._sums)
         activated: Tensor = _ACTIVATIONS[self._activation](result)
         return activated.view(*x.shape[:-1], -1)
+
+
+def _largest_in_each_row(values: Tensor) -> Tensor:
+    return torch.maximum(values.amax(1), -values.amin(1))
 
 
 def _rotated(x: Tensor) -> Tensor:
     """Spreads each value over its block of 32. Done to a layer's weights and to its input, it changes no product.
 
-    A perceptron's inner activations have a few huge values, which would leave the others only a few levels.
+    Activations and weights have a few huge values, which would leave the others only a few levels.
     """
     blocks = x.reshape(-1, _BLOCK).contiguous()
     rotated: Tensor = torch.ops.mkldnn._linear_pointwise(blocks, _hadamard(), None, "none", [], "")
@@ -80,8 +86,10 @@ def is_available() -> bool:
     if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return False
     try:
-        x = torch.ones(2, 64).index_fill(1, torch.tensor([0]), -1)
-        layers = [Int8Linear(torch.ones(outputs, 64), None) for outputs in (4, 64)]
-        return all(layer.forward(x).allclose(torch.tensor(62.0), atol=0.5) for layer in layers)
+        # The width is one that is not rotated. The weights put their largest values at each two of four places.
+        x = torch.ones(2, 60).index_fill(1, torch.tensor([0]), -1)
+        weight = torch.tensor([[1.0, 1, 1, 1], [0, 1, 1, 0], [1, 0, 1, 0], [1, 0, 0, 1]]).repeat(16, 15)
+        layers = {outputs: Int8Linear(weight[:outputs], None) for outputs in (4, 64)}
+        return all(layer.forward(x).allclose(x @ weight[:outputs].T, atol=1) for outputs, layer in layers.items())
     except (AttributeError, RuntimeError, TypeError):
         return False

@@ -6,6 +6,8 @@ from harness.common.console import say
 from harness.common.errors import BadInput, Failure, unknown
 
 PRECISIONS = ("fp32", "int8", "bf16", "fp16")
+INT8_VERSION = 2
+"""Raise it with any change to how `encoders.int8` rounds."""
 
 
 def check_precision(precision: str, device: str = "auto") -> None:

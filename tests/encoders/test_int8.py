@@ -16,7 +16,7 @@ from tests.support import collections
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not int8.is_available(), reason="int8 needs x86 with AVX2")]
 
 
-@pytest.mark.parametrize("shape", [(96, 64), (64, 256), (40, 50)])
+@pytest.mark.parametrize("shape", [(96, 64), (64, 256), (40, 50), (7, 33)])
 def test_a_layer_is_near_float32_and_each_row_depends_on_itself_alone(shape):
     torch.manual_seed(0)
     weight, bias, x = torch.randn(shape), torch.randn(shape[0]), torch.randn(3, 5, shape[1])
@@ -25,6 +25,28 @@ def test_a_layer_is_near_float32_and_each_row_depends_on_itself_alone(shape):
     layer, exact = int8.Int8Linear(weight, bias), torch.nn.functional.linear(x, weight, bias)
     assert ((layer(x) - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.03
     assert torch.equal(layer(x)[2], layer(x[2]))
+
+
+WITH_THE_LARGEST_ACTIVATIONS = """
+import torch
+from encoders import int8
+
+torch.manual_seed(0)
+print(int8.is_available())
+for rows, inputs, outputs in [(1, 60, 4), (3, 61, 64), (200, 770, 300), (512, 3070, 768)]:
+    x, weight = torch.ones(rows, inputs).index_fill(1, torch.tensor([0]), -1), torch.randn(outputs, inputs)
+    print(float(int8.Int8Linear(weight, None)(x).double().sum()))
+"""
+
+
+def test_no_sum_saturates_on_a_processor_without_vnni():
+    """Newer processors sum in 32 bits, which cannot saturate. Where this one is older, both runs are the same."""
+    command = [sys.executable, "-c", WITH_THE_LARGEST_ACTIVATIONS]
+    outputs = [
+        subprocess.check_output(command, env=os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}, text=True).split()
+        for instructions in ("ALL", "AVX2")
+    ]
+    assert outputs[0] == outputs[1] and outputs[0][0] == "True"
 
 
 @pytest.mark.parametrize("towers", [hf_any, hf], ids=["slim", "library"])

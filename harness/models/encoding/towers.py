@@ -11,7 +11,7 @@ from encoders.quiet import quieten_transformers
 from harness.common.text import Text, digest
 from harness.compute.engine import Engine
 from harness.compute.model_files import Model, Snapshot
-from harness.compute.precisions import check_before_loading
+from harness.compute.precisions import INT8_VERSION, check_before_loading
 from harness.compute.store.digests import file_digest
 from harness.compute.task import Task, versions
 from harness.models.encoding.tasks import EmbedPictures, EmbedTexts
@@ -90,6 +90,7 @@ class Tower:
             "companions": [companion.revision for companion in self._companions(engine).values()],
             "options": self.options,
             "precision": engine.precision,
+            **({"rounding": INT8_VERSION} if engine.precision == "int8" else {}),
             **versions(*FAMILIES[self.family].libraries),
         }
 
