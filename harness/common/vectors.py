@@ -6,9 +6,14 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float64]
 
 
+def lengths_of(vectors: Vectors) -> Vectors:
+    """Along the last axis, which is kept. None is zero, so that they can be divided by."""
+    return np.asarray(np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-12)[..., None])
+
+
 def unit(vectors: Vectors) -> Vectors:
     """Scaled to length 1, along the last axis."""
-    return np.asarray(vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-12)[..., None])
+    return vectors / lengths_of(vectors)
 
 
 def softmax(logits: Vectors) -> Vectors:

@@ -14,6 +14,7 @@ class PoolVectors:
     def __init__(self, rows: NDArray[np.float32]) -> None:
         self._rows = rows
         self._ahead: dict[bytes, NDArray[np.float32]] = {}
+        self._latest = rows[:0], rows[:0]
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -31,4 +32,7 @@ class PoolVectors:
         try:
             return np.array([self._ahead[vector.tobytes()] for vector in narrow], np.float64)
         except KeyError:
-            return (narrow @ self._rows.T).astype(np.float64)
+            # A step that corrects a match asks for the same product again.
+            if not np.array_equal(narrow, self._latest[0]):
+                self._latest = narrow, narrow @ self._rows.T
+            return self._latest[1].astype(np.float64)

@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.benchmarks.readers.text_lists import read_text_lists
 from harness.common.text import Text, digest, normalise
-from harness.common.vectors import Vectors, unit
+from harness.common.vectors import Vectors, lengths_of, unit
 from harness.compute.store.digests import file_digest
 from harness.methods.context import Context
 from harness.methods.options import Share, Temperature
@@ -69,14 +69,21 @@ class Prior(Step):
         text_share, picture_share = self._shares(question)
         key = ("prior", self.fingerprint, language, text_share)
         offset, bank = context.once(key, lambda: self._centred(language, text_share, context))
-        popularity = context.once(
-            (*key, self.temperature, question.pictures),
-            lambda: soft_maximum(context.products(bank), np.full(len(bank), 1 / len(bank)), self.temperature),
+        offset_scores, popularity = context.once(
+            (*key, self.temperature, question.pictures), lambda: self._of_the_pictures(offset, bank, context)
         )
-        vectors = unit(match.vectors - offset)
+        centred = match.vectors - offset
+        lengths = lengths_of(centred)
+        # The new cosines follow from the old ones, which spares a pool a second product.
+        before = context.products(match.vectors)
+        after = (before - offset_scores) / lengths - picture_share * popularity
         # As a change to the scores, so that another step's correction survives.
-        change = context.products(vectors - match.vectors) - picture_share * popularity
-        return Match(language, vectors, match.scores + change)
+        return Match(language, centred / lengths, match.scores + (after - before))
+
+    def _of_the_pictures(self, offset: Vectors, bank: Vectors, context: Context) -> tuple[Vectors, Vectors]:
+        """Returns each picture's product with the offset, and its soft maximum over the bank."""
+        weights = np.full(len(bank), 1 / len(bank))
+        return context.products(offset[None]), soft_maximum(context.products(bank), weights, self.temperature)
 
     def _centred(self, language: str, share: float, context: Context) -> tuple[Vectors, Vectors]:
         texts = context.texts(self.needs_in(language))
