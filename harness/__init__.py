@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         translate,
     )
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 __all__ = [
     "BadInput",
     "Calibration",
