@@ -7,7 +7,7 @@ Vectors = NDArray[np.float64]
 
 
 def lengths_of(vectors: Vectors) -> Vectors:
-    """Along the last axis, which is kept. None is zero, so that they can be divided by."""
+    """Returns the lengths along the last axis, in a shape to divide the vectors by. They are never quite zero."""
     return np.asarray(np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-12)[..., None])
 
 

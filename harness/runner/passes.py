@@ -105,14 +105,24 @@ def _checked(given: ArrayLike, question: Question) -> Scores:
     scores, count = np.array(given, np.float32), len(question.pictures)
     if scores.shape != (count,):
         raise Failure(f"the method returned shape {scores.shape} for {count} pictures, not a score each")
-    # Python is quicker than NumPy for a few scores.
-    few = scores.tolist() if count <= _FEW_SCORES else None
-    if not (math.isfinite(sum(few)) if few else np.isfinite(scores).all()):
+    if not _are_finite(scores):
         raise Failure(f"the method gave '{question.phrase}' a score that is NaN or infinite")
-    if (few and len(set(few)) == count) or np.array_equal(scores, given) or np.diff(np.sort(scores)).all():
-        return scores
     # A saturated sigmoid's values, for one, differ only beyond float32.
-    return as_stored(given, _ROUNDING_NOISE)
+    return as_stored(given, _ROUNDING_NOISE) if _may_tie_by_rounding(scores, given) else scores
+
+
+def _are_finite(scores: Scores) -> bool:
+    """Python is quicker for a few scores, and NumPy for a pool's."""
+    if len(scores) <= _FEW_SCORES:
+        return math.isfinite(sum(scores.tolist()))
+    return bool(np.isfinite(scores).all())
+
+
+def _may_tie_by_rounding(scores: Scores, given: ArrayLike) -> bool:
+    """A few scores seldom tie, and a pool's are seldom rounded, so the quicker check comes first for each."""
+    if len(scores) <= _FEW_SCORES:
+        return len(set(scores.tolist())) < len(scores) and not np.array_equal(scores, given)
+    return not np.array_equal(scores, given) and not np.diff(np.sort(scores)).all()
 
 
 def run_passes(passes: Sequence[QuestionPass[Any]], source: VectorSource) -> None:

@@ -186,6 +186,7 @@ class Outcome:
     @cached_property
     def ranks(self) -> list[int | None]:
         """The place of each item's first right picture. None without gold, and where only others were named."""
+        # With single golds, which is the usual case, there is nothing to choose.
         if not any(item.grades for item in self.items):
             return [ranks[0] if ranks else None for ranks in self.gold_ranks]
         pairs = zip(self.items, self.gold_ranks, strict=True)

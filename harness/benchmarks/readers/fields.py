@@ -38,6 +38,7 @@ def with_fields(item: Item, record: Mapping[str, Any], known: Collection[str]) -
         values = [] if key in known or key == "roles" else given if isinstance(given, list) else [given]
         tags += [f"{key}: {' '.join(str(value).split())}" for value in values if _is_plain(value)]
     sense, roles = sense_id(str(record.get("sense"))), _roles(item, record.get("roles"))
+    # Most items have no further field, and copying each would slow a large file.
     if not (tags or sense or roles or item.tags or item.sense or item.roles):
         return item
     return replace(item, tags=tuple(dict.fromkeys(tags)), sense=sense, roles=roles)
