@@ -14,10 +14,13 @@ from encoders.quiet import quieten_transformers
 _WRAPPERS = r"(?<![^.])(?:_orig_mod\.)+|^(?:module\.|_orig_mod\.)+"
 _LEFT_OVER_HARMLESSLY = ("position_ids", "num_batches_tracked", "embed_positions.weights", "inv_freq", "masked_bias")
 _MOST_ELONGATION = 32
+OWN_ATTENTION: dict[str, Any] = {"attn_implementation": None}
+"""An option of `from_pretrained`. A model's config may else name a kernel on the hub, which it downloads and runs."""
 
 
 def load_whole(model_class: Any, folder: Path, **options: Any) -> Any:
     """`from_pretrained`, which on its own fills missing weights with random ones, and drops those it has no use for."""
+    options |= OWN_ATTENTION
     model, report = model_class.from_pretrained(folder, output_loading_info=True, **options)
     if any(re.search(_WRAPPERS, name) for name in report["unexpected_keys"]):
         model, report = model_class.from_pretrained(

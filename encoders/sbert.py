@@ -11,7 +11,7 @@ from transformers import AutoModel
 
 from encoders.kernels import fused
 from encoders.layouts import embeds_pictures, model_type
-from encoders.loading import check_match, middle
+from encoders.loading import OWN_ATTENTION, check_match, middle
 from encoders.protocol import Weights
 from encoders.runtime import DTYPES, inference, to_numpy
 
@@ -22,10 +22,12 @@ _LONGEST_SIDE = 1024
 def load_sentence_encoder(folder: Path, device: str) -> Any:
     """Refuses one whose weights are missing or left over."""
     # The library fills missing weights with random ones and keeps no report of it.
-    model, report = AutoModel.from_pretrained(folder, output_loading_info=True, trust_remote_code=False)
+    model, report = AutoModel.from_pretrained(
+        folder, output_loading_info=True, trust_remote_code=False, **OWN_ATTENTION
+    )
     missing = [key for key in report["missing_keys"] if not key.startswith("pooler.")]
     check_match(model, folder, missing, report["unexpected_keys"])
-    return SentenceTransformer(str(folder), device=device, trust_remote_code=False)
+    return SentenceTransformer(str(folder), device=device, trust_remote_code=False, model_kwargs=dict(OWN_ATTENTION))
 
 
 class _Tower:

@@ -11,7 +11,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 import harness
-from encoders import hf, hf_any, kernels
+from encoders import hf, hf_any, kernels, sbert
 from encoders.loading import middle
 from encoders.protocol import Weights
 from encoders.slim import towers
@@ -169,3 +169,14 @@ def test_a_gpu_that_cannot_be_used_is_not_chosen(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert devices.resolve("auto") != "cuda" and devices.for_ctranslate2.__wrapped__("cuda:63") == "cpu"
+
+
+@pytest.mark.parametrize("kernel", ["kernels-community/flash-attn2", "flash_attention_2"])
+@pytest.mark.parametrize(("name", "tower"), [("siglip2", hf.Texts), ("sentence_encoder", sbert.Texts)])
+def test_a_kernel_that_a_config_names_is_not_fetched(tiny, tmp_path, name, tower, kernel):
+    folder = shutil.copytree(tiny(name), tmp_path / "model")
+    config = json.loads((folder / "config.json").read_bytes())
+    for part in (config, config.get("text_config", {})):
+        part["attn_implementation"] = kernel
+    (folder / "config.json").write_text(json.dumps(config))
+    assert tower(Weights(folder)).embed(["red"], "en") == pytest.approx(tower(Weights(tiny(name))).embed(["red"], "en"))
