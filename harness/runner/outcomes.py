@@ -15,7 +15,7 @@ from harness.models.encoding.towers import DualEncoder
 from harness.names.pipeline import MethodInstance
 from harness.pictures.trained import were_trained_on
 from harness.runner.cell_run import CellRun
-from harness.runs.ranking import rank_each
+from harness.runs.ranking import rank_candidates
 from harness.runs.results import NO_VALUE, Cell, Evidence, ModelReply, Outcome, SignatureParts
 from harness.runs.status import NO_GOLD, OK
 from harness.services.clients import is_same_model
@@ -34,7 +34,7 @@ def outcome_of(cell: Cell, run: CellRun, engine: Engine, cost_of: Callable[[Cell
         rankings, scores, ranks_in_pool = map(list, zip(*run.shortlists(), strict=True))
     else:
         scores, ranks_in_pool = [row[places] for row, places in zip(run.scores, run.items.places, strict=True)], []
-        rankings = rank_each(subset.items, scores)
+        rankings = list(map(rank_candidates, subset.items, scores))
     if _has_first_choices_only(run):
         rankings = [ranking[:1] for ranking in rankings]
     return Outcome(

@@ -39,20 +39,6 @@ def rank_candidates(item: Item, scores: Scores) -> tuple[str, ...]:
     return tuple(sorted(names, key=score.__getitem__, reverse=True))
 
 
-def rank_each(items: Sequence[Item], scores: Sequence[Scores]) -> list[tuple[str, ...]]:
-    """Gives `rank_candidates` of each item, and sorts all at once where they have equally many candidates."""
-    if len(set(map(len, scores))) != 1:
-        return list(map(rank_candidates, items, scores))
-    table = np.array(scores)
-    order = np.argsort(-table)
-    has_ties = (np.diff(np.take_along_axis(table, order, 1)) == 0).any(axis=1)
-    names = np.take_along_axis(np.array([item.candidates for item in items], object), order, 1)
-    rankings = list(map(tuple, names.tolist()))
-    for number in np.flatnonzero(has_ties).tolist():
-        rankings[number] = rank_candidates(items[number], scores[number])
-    return rankings
-
-
 def ranks_in(item: Item, ranking: Sequence[str]) -> GoldRanks:
     """Returns where a ranking has each gold."""
     return tuple([ranking.index(name) + 1 if name in ranking else None for name, _ in item.golds])

@@ -14,7 +14,7 @@ import harness
 from harness.benchmarks import loading
 from harness.benchmarks.benchmark import Item
 from harness.runs import stats
-from harness.runs.ranking import ensemble, rank_candidates, rank_each, shortlist
+from harness.runs.ranking import ensemble, rank_candidates, shortlist
 from harness.runs.sign_flips import p_value
 from harness.runs.stats import Design
 from tests.support.colours import NOUNS, Colours, write_benchmark
@@ -191,11 +191,10 @@ def test_a_ranking_follows_the_scores_and_not_the_order(values, chance):
 
 
 @given(st.lists(st.lists(st.sampled_from([-0.0, 0.0, 0.25, 0.5, 1, 2]), min_size=3, max_size=4), min_size=1))
-def test_the_quicker_rankings_are_those_of_each_item_alone(rows):
+def test_a_shortlist_is_the_start_of_the_whole_ranking(rows):
     scores = [np.float32(row) for row in rows]
     items = [Item(Phrase(str(number), "en"), tuple("abcd"[: len(row)]), "b") for number, row in enumerate(rows)]
     expected = list(map(rank_candidates, items, scores))
-    assert rank_each(items, scores) == expected
     for item, row, ranking in zip(items, scores, expected, strict=True):
         kept = shortlist(item, row, 2)
         assert (kept.ranking, kept.gold_ranks) == (ranking[:2], (ranking.index("b") + 1,))
