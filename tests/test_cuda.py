@@ -1,7 +1,6 @@
 """What matters on a GPU: `pytest -m cuda -n 0`. With VWSD_TEST_DEVICE=cpu, they show that the tests themselves work."""
 
 import ctypes
-import importlib.metadata
 import json
 import os
 
@@ -89,9 +88,7 @@ def test_ctranslate2_with_and_without_cublas_12(tiny, tmp_path, monkeypatch, has
     devices.for_ctranslate2.cache_clear()
     if not has_cublas:
         monkeypatch.setattr(ctypes, "CDLL", load_all_but_cublas)
-    elif not any(importlib.metadata.distributions(name="nvidia-cublas-cu12")):
-        pytest.skip("the extra `cuda` is not installed")
-    assert devices.for_ctranslate2(DEVICE) == (DEVICE if has_cublas else "cpu")
+    assert devices.for_ctranslate2(DEVICE) == (DEVICE if has_cublas else "cpu"), "install the extra `cuda`"
     assert list(translated(DEVICE).reading) == list(expected.reading) != [None]
     devices.for_ctranslate2.cache_clear()
 
