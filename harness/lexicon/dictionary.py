@@ -81,10 +81,9 @@ class Dictionary:
         clues_by_word = [[word.text for word in translations(term)] for term in parsed.context]
         if meanings and clues_by_word:
             meanings |= self._of_near_senses(parsed, list(meanings), clues_by_word, _heaviest(of_the_word))
-        # Of equally heavy senses, the one that English texts use most comes first.
-        ranked = sorted(meanings, key=lambda sense: (-meanings[sense].weight, -index.synset(sense).uses, sense))
+        ranked = _ranked(meanings, _usual_names(parsed.target.listing))
         clues = dict.fromkeys(clue for of_word in clues_by_word for clue in of_word)
-        return Entry([meanings[sense] for sense in ranked], list(clues))
+        return Entry(ranked, list(clues))
 
     def hints(self, phrase: str, target_word: str | None = None) -> list[Hint]:
         """Returns the entries of the target word, of a longer entry that holds it, and of each other known word.
@@ -99,7 +98,9 @@ class Dictionary:
             parsed = parser.parse(phrase, target_word)
             other_terms = sorted(parsed.context, key=lambda term: term.start)
             for term in filter(None, (parsed.target, parsed.compound)):
-                names = _names_by_weight(self._meanings(term, parsed.context))
+                meanings = self._meanings(term, parsed.context)
+                ranked = _ranked(meanings, _usual_names(term.listing))
+                names = list(dict.fromkeys(meaning.name for meaning in ranked))
                 hints.append(Hint(term.text, names[:_MOST_NAMES_OF_A_TARGET]))
         for term in other_terms:
             if term.listing:
@@ -110,7 +111,7 @@ class Dictionary:
     def _meanings(self, term: Term, context: Sequence[Term], factor: float = 1) -> dict[str, Meaning]:
         """Returns a meaning for each noun sense of the term, by that sense."""
         listing = term.listing
-        usual_names = {listing.name_of(sense) for sense in listing.votes if sense.endswith(index.USUAL)}
+        usual_names = _usual_names(listing)
         most_sources = max(listing.nouns.votes.values(), default=0)
         meanings = {}
         for sense, sources in listing.nouns.votes.items():
@@ -168,6 +169,20 @@ def _lacks_target(phrase: str, target_word: str | None) -> bool:
     return not target_word or letters(target_word) == letters(phrase)
 
 
+def _usual_names(listing: index.Listing) -> set[str]:
+    return {listing.name_of(sense) for sense in listing.votes if sense.endswith(index.USUAL)}
+
+
+def _ranked(meanings: Mapping[str, Meaning], usual_names: Collection[str]) -> list[Meaning]:
+    """Returns the heaviest sense first. Of equals, the word's usual translation leads, and then English's commonest."""
+
+    def place(sense: str) -> tuple[float, bool, int, str]:
+        meaning = meanings[sense]
+        return -meaning.weight, meaning.name not in usual_names, -index.synset(sense).uses, sense
+
+    return [meanings[sense] for sense in sorted(meanings, key=place)]
+
+
 def _name(sense: str, listed_name: str, usual_names: Collection[str]) -> str:
     """Returns the word's usual translation where that names this sense too, and else the name in the index."""
     if listed_name not in usual_names:
@@ -179,11 +194,6 @@ def _name(sense: str, listed_name: str, usual_names: Collection[str]) -> str:
 
 def _heaviest(meanings: Mapping[str, Meaning]) -> float:
     return max((meaning.weight for meaning in meanings.values()), default=1)
-
-
-def _names_by_weight(meanings: Mapping[str, Meaning]) -> list[str]:
-    ranked = sorted(meanings.values(), key=lambda meaning: -meaning.weight)
-    return list(dict.fromkeys(meaning.name for meaning in ranked))
 
 
 def _record(sense: str) -> Sense:

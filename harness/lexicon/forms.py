@@ -63,6 +63,10 @@ _LEMMATISER_CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
 _FARSI_VERB_PREFIXES = ("می\u200c", "نمی\u200c")
 _FARSI_ADJECTIVE = re.compile(r"\u200c?(ا?ی|یی)$")
 
+# With these, a compound is about its first part: "having", "-like", "striking", "working", "making" and "washing".
+# With others it need not be: the word for savings begins with "then".
+_FARSI_SECOND_PART = re.compile(r"\u200c(دار|مانند|شکل|زنی?|کاری?|گری?|سازی?|کن|کننده|شویی)$")
+
 
 def is_function_word(word: str, language: str) -> bool:
     """Says whether it is one of the language's listed articles, prepositions and the like."""
@@ -130,8 +134,7 @@ def _bases(word: str, language: str, derived: bool) -> list[str]:
     if language == "fa" and derived:
         if word.endswith("ی"):
             bases += [word[:-1], _FARSI_ADJECTIVE.sub("", word)]
-        # A compound's first part says what it is about: "lawn-mowing" is about lawns.
-        bases.append(word.partition("\u200c")[0])
+        bases.append(_FARSI_SECOND_PART.sub("", word))
     shortest = 1 if language == "ko" else 2
     # Farsi's verbal prefix is also its word for wine.
     bases = [base for base in bases if not is_function_word(base, language)]

@@ -26,7 +26,7 @@ class _PhraseLookUp(Task[Phrase]):
     user_words: index.Words | None
     """The user's wordnet. The built-in one is read only if a phrase is not in the store."""
 
-    version = 9
+    version = 10
     light = free = True
     cpu_batch = 256
 

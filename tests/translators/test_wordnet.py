@@ -245,6 +245,8 @@ def first_reading(language, phrase, target=None):
         ("it", "rospo", "toad"),
         ("it", "idea", "idea"),
         ("it", "acqua", "water"),
+        # Its sense of a bishop's see is as heavy, and English texts use that as often.
+        ("it", "sede", "venue"),
         ("fa", "پارک", "park"),
         # These two have no glosses of their own, and take the name that the other languages agree on.
         ("sv", "groda", "frog"),
@@ -253,6 +255,27 @@ def first_reading(language, phrase, target=None):
 )
 def test_a_sense_is_named_as_a_dictionary_names_it_for_that_word(language, word, name):
     assert first_reading(language, word) == name
+
+
+def test_a_chat_model_is_shown_the_usual_translation_before_an_equally_heavy_one():
+    (hint,) = Dictionary(index.words("it"), "it").hints("sede")
+    assert hint.names[0] == "venue"
+    assert "see" in hint.names
+
+
+@pytest.mark.parametrize(
+    ("phrase", "clue"),
+    [
+        ("تخت پرده\u200cدار", "curtain"),
+        ("تخت چمن\u200cزنی", "lawn"),
+        # Their first parts mean "then" and "forty".
+        ("تخت پس\u200cانداز", None),
+        ("تخت چهل\u200cتکه", None),
+    ],
+)
+def test_an_unknown_farsi_compound_is_read_by_its_first_part_only_where_that_is_what_it_is_about(phrase, clue):
+    clues = Dictionary(index.words("fa"), "fa").look_up(phrase, "تخت").clues
+    assert (clue in clues) if clue else not clues
 
 
 @pytest.mark.parametrize(
