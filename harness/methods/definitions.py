@@ -34,10 +34,12 @@ class PossibleSense(NamedTuple):
     """Whether it is from the user's glossary or ZIM file."""
     word: str = ""
     """The word of the phrase under which it was found."""
+    short_gloss: str = ""
+    """What the encoder is shown, where that is not the sense's gloss."""
 
     @property
     def text(self) -> Text:
-        return Text(self.sense.gloss, self.sense.language)
+        return Text(self.short_gloss or self.sense.gloss, self.sense.language)
 
     def is_of(self, target: str) -> bool:
         """Whether it is a sense of the target, and not of another word of the phrase."""
@@ -82,6 +84,26 @@ class Finder:
         by_reading |= zip(undefined, self._looked_up(phrases, context, in_wordnet), strict=True)
         return [by_reading[reading] for reading in question.readings]
 
+    def without_context(self, by_reading: Sequence[Senses], context: Context) -> list[Senses]:
+        """Returns the senses, with those that a translator gave shown by their names alone.
+
+        A name needs no definition where this is its commonest sense in WordNet. Many phrases then share one text.
+        """
+        readings = [possible.reading for senses in by_reading for possible in senses if possible.reading]
+        names = [reading.target for reading in readings if reading.target and reading.sense]
+        senses_of = dict(zip(names, context.results(Work(self.wordnet, names)), strict=True))
+
+        def by_name(possible: PossibleSense) -> PossibleSense:
+            reading = possible.reading
+            if not reading or not reading.target:
+                return possible
+            of_the_name = senses_of.get(reading.target)
+            if reading.sense and of_the_name and of_the_name[0].synset == reading.sense:
+                return possible._replace(short_gloss=reading.target)
+            return possible._replace(short_gloss=_with_definition(reading.target, reading.definition))
+
+        return [tuple(map(by_name, senses)) for senses in by_reading]
+
     def _defined(self, readings: Sequence[Reading], context: Context) -> dict[Reading, Senses]:
         """Returns the sense that each reading defines. Where it has an id, WordNet adds the sense's other names."""
         ids = [reading.sense for reading in readings if reading.sense]
@@ -90,7 +112,7 @@ class Finder:
         for reading in readings:
             known = [sense for sense in in_wordnet.get(reading.sense or "", ()) if sense.synset == reading.sense]
             sense = known[0] if known else Sense("", "", names=(reading.target or reading.text,), synset=reading.sense)
-            gloss = _with_its_definition(reading)
+            gloss = _with_definition(reading.text, reading.definition)
             sense = sense._replace(gloss=gloss, definition=reading.definition or "", language=reading.language)
             by_reading[reading] = (PossibleSense(sense, reading=reading),)
         return by_reading
@@ -114,10 +136,10 @@ class Finder:
         return ()
 
 
-def _with_its_definition(reading: Reading) -> str:
-    """Returns the text that shows a reading's sense. A definition that adds no word would only cost another text."""
-    adds_a_word = set(content_words(reading.definition or "")) - set(content_words(reading.text))
-    return f"{reading.text}: {reading.definition}" if adds_a_word else reading.text
+def _with_definition(text: str, definition: str | None) -> str:
+    """Returns the text that shows a sense. A definition that adds no word would only cost another text."""
+    adds_a_word = set(content_words(definition or "")) - set(content_words(text))
+    return f"{text}: {definition}" if adds_a_word else text
 
 
 def _senses_of(phrase: Phrase, entries: _Entries, from_user: _Entries) -> Iterator[PossibleSense]:

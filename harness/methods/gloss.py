@@ -22,8 +22,7 @@ from harness.methods.options import Share, Temperature
 from harness.methods.plain import ENCODER_TEMPERATURE, LEAST_WEIGHT, soft_maximum, support
 from harness.methods.protocol import Needs, Query, Question, Setup, Step
 
-_FORMULA_VERSION = 3
-_LEAST_SHARE_FOR_A_DEFINITION = 0.02
+_FORMULA_VERSION = 4
 # It only decides which sense the item browser names.
 _SHOWING_TEMPERATURE = 0.02
 
@@ -153,10 +152,13 @@ class Gloss(Step):
         return query.scores + share * (soft_maximum(scores, weights, self.lean) - query.scores)
 
     def _senses(self, question: Question, context: Context) -> _SensesByReading:
-        readings = _worth_defining(question.readings)
+        readings = tuple(reading for reading in question.readings if reading.weight >= LEAST_WEIGHT)
         question = question._replace(readings=readings)
         # A translator has chosen its words for one sense, so WordNet's other senses of them would only mislead.
         by_reading = self._finder.senses(question, context, in_wordnet=question.language == ENGLISH)
+        if not self.chooser and any(_is_native(reading, question) for reading in readings):
+            # The phrase and each reading hold the context already. A third time, it would favour pictures of itself.
+            by_reading = self._finder.without_context(by_reading, context)
         return dict(zip(readings, self._chooser.choose(question, context, by_reading), strict=True))
 
     def _prepared(self, question: Question, context: Context) -> _Prepared:
@@ -170,17 +172,6 @@ class Gloss(Step):
             return _Prepared(by_reading, _match([*_glosses(by_reading), *_target_alone(question)], context))
 
         return context.remember(("gloss", self.fingerprint), prepare, shared=True)
-
-
-def _worth_defining(readings: Sequence[Reading]) -> tuple[Reading, ...]:
-    """Returns the readings whose senses are embedded. A definition costs a text, so the lightest go without theirs."""
-    weights = [reading.weight for reading in readings if reading.definition]
-    least = min(_LEAST_SHARE_FOR_A_DEFINITION * sum(weights), max(weights, default=0))
-    return tuple(
-        reading
-        for reading in readings
-        if reading.weight >= LEAST_WEIGHT and (reading.weight >= least or not reading.definition)
-    )
 
 
 def _is_native(reading: Reading, question: Question) -> bool:

@@ -85,17 +85,33 @@ def test_a_pool_that_is_asked_for_replaces_that_of_gloss():
     assert found == pytest.approx(np.maximum(crane, s("hoist")), abs=1e-6)
 
 
-class Wasteful:
+class Senses:
     def translate(self, phrases):
         readings = [
-            Reading("crane", weight=60, definition="a tall bird"),
-            Reading("hoist machine", weight=39, definition="a hoist"),
+            # In WordNet, a hoist is first of all this machine, and a crane is not first of all the bird.
+            Reading("crane marsh", weight=4, target="crane", sense="02012849-n", definition="a tall bird"),
+            Reading("hoist marsh", weight=3, target="hoist", sense="03525074-n", definition="a lifting device"),
+            Reading("derrick marsh", weight=2, target="derrick", definition="a derrick"),
             Reading("Grus", weight=1, definition="a constellation"),
         ]
         return [readings for _ in phrases]
 
 
-def test_a_light_reading_and_one_whose_definition_adds_no_word_score_by_their_text_alone():
-    crane = s("crane") + 0.5 * 0.9 * (s("crane: a tall bird") - s("crane"))
-    expected = soft([crane, s("hoist machine"), s("Grus")], [0.6, 0.39, 0.01], 0.02)
-    assert scored("gru uccello", "it", "gru", Wasteful(), METHOD) == pytest.approx(expected, abs=1e-6)
+def of_the_senses(*second_texts):
+    texts = ["crane marsh", "hoist marsh", "derrick marsh", "Grus"]
+    scores = [s(text) + 0.5 * 0.9 * (s(second) - s(text)) for text, second in zip(texts, second_texts, strict=True)]
+    return soft(scores, [0.4, 0.3, 0.2, 0.1], 0.02)
+
+
+def test_a_definition_that_adds_no_word_is_not_used():
+    seconds = ["crane marsh: a tall bird", "hoist marsh: a lifting device", "derrick marsh", "Grus: a constellation"]
+    assert scored("gru palude", "it", "gru", Senses(), METHOD) == pytest.approx(of_the_senses(*seconds), abs=1e-6)
+
+
+def test_beside_the_native_phrase_a_sense_is_shown_by_its_name_and_defined_unless_it_is_the_commonest(tmp_path):
+    plugin = write_lines(tmp_path / "senses.py", ["from tests.harness.test_gloss_formula import Senses"])
+    phrase = s("gru palude") + 0.2 * (s("gru palude") - s("gru"))
+    say = 0.7 * softmax(phrase / 0.01).max() * (1 - 0.4 * (0.4**2 + 0.3**2 + 0.2**2 + 0.1**2))
+    senses = of_the_senses("crane: a tall bird", "hoist", "derrick", "Grus: a constellation")
+    found = scored("gru palude", "it", "gru", f"native+py:{plugin}:Senses", METHOD)
+    assert found == pytest.approx(say * phrase + (1 - say) * senses, abs=1e-6)
