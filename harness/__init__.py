@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         translate,
     )
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 __all__ = [
     "BadInput",
     "Calibration",
