@@ -50,3 +50,9 @@ def test_unicode_forms_and_direction_marks_change_nothing(text, language):
 @pytest.mark.parametrize(("typed", "suggested"), [("clip", "'clip-b16' or 'clip-b32'"), ("m-clp", "'m-clip'")])
 def test_an_unknown_encoder_gets_the_likeliest_suggestions(vwsd, typed, suggested):
     assert f"did you mean {suggested}" in vwsd("grid", "-e", typed, "--dry-run").stderr
+
+
+@pytest.mark.parametrize(("flag", "name", "family"), [("-e", "siglip2-base", "hf"), ("-t", "flan-t5-base", "t5")])
+def test_a_models_short_name_with_a_location_is_refused_with_its_family(vwsd, flag, name, family):
+    refusal = vwsd("grid", flag, f"{name}:owner/model", "--dry-run").stderr
+    assert f"{name} is one model; write {family}:owner/model" in refusal
