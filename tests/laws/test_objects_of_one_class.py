@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import harness
 from tests.support.generated import FORMS, Numbers, write_benchmark
@@ -29,6 +30,14 @@ def echo(word):
     return word
 
 
+def codes(word):
+    return torch.tensor([list(word.encode())], dtype=torch.float32)
+
+
+def spelt(tensor):
+    return bytes(tensor.to_dense().int().flatten().tolist()).decode()
+
+
 # Each wraps a word in one kind of setting, and takes it out again.
 SETTINGS = {
     "list": (lambda word: [word], lambda setting: setting[0]),
@@ -40,6 +49,16 @@ SETTINGS = {
     "pattern": (re.compile, lambda setting: setting.pattern),
     "array of objects": (lambda word: np.array([word], object), lambda setting: setting[0]),
     "frame": (lambda word: pd.DataFrame({"english": [word]}), lambda setting: setting.english[0]),
+    "tensor": (codes, spelt),
+    "parameter": (lambda word: torch.nn.Parameter(codes(word)), spelt),
+    "tensor in bfloat16, with gaps": (lambda word: codes(word).bfloat16().repeat_interleave(2)[::2], spelt),
+    "tensor of one number": (
+        lambda word: [number[0] for number in codes(word).T],
+        lambda setting: spelt(torch.stack(setting)),
+    ),
+    "sparse tensor": (lambda word: codes(word).to_sparse(), spelt),
+    "tensor in oneDNN's layout": (lambda word: codes(word).to_mkldnn(), spelt),
+    "tensor without numbers": (lambda word: [word, torch.empty(2, device="meta")], lambda setting: setting[0]),
     "closure": (lambda word: lambda: word, lambda setting: setting()),
     "partial": (lambda word: partial(echo, word), lambda setting: setting()),
     "namespace": (lambda word: SimpleNamespace(word=word), lambda setting: setting.word),

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import inspect
 import re
+import sys
 import sysconfig
 import weakref
 from collections import deque
@@ -89,7 +90,10 @@ def _parts_of(value: Any) -> list[object] | None:
         return list(value)
     if hasattr(value, "to_dict") and hasattr(value, "iloc"):  # pandas
         return [value.to_dict(), value.to_numpy()]
-    if hasattr(value, "tolist") and not isinstance(value, type):  # An array of objects, or a tensor.
+    # Whoever holds a tensor has imported torch, and nobody else should wait for that.
+    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+        return _parts_of_tensor(value)
+    if hasattr(value, "tolist") and not isinstance(value, type):  # An array of objects, or another library's.
         return [value.tolist()]
     if isinstance(value, functools.partial):
         return [value.func, value.args, value.keywords]
@@ -105,6 +109,25 @@ def _parts_of(value: Any) -> list[object] | None:
     if isinstance(value, SimpleNamespace) or _is_the_users(value):
         return [type(value), getattr(value, "__dict__", {})]
     return None
+
+
+def _parts_of_tensor(tensor: Any) -> list[object]:
+    """Returns its numbers as arrays of bytes. A list of them would take minutes for a model's weights."""
+    import torch
+
+    tensor = tensor.detach().resolve_conj().resolve_neg()
+    kind = [str(tensor.dtype), tuple(tensor.shape)]
+    if tensor.is_meta:
+        return [kind]
+    if tensor.is_quantized:
+        parts = [tensor.dequantize()]
+    elif tensor.is_mkldnn or tensor.layout == torch.strided:
+        parts = [tensor.to_dense()]
+    else:
+        sparse = tensor.to_sparse_coo().coalesce()
+        parts = [sparse.indices(), sparse.values()]
+    # NumPy has no bfloat16.
+    return [kind, *(part.cpu().contiguous().flatten().view(torch.uint8).numpy() for part in parts)]
 
 
 def _is_the_users(value: object) -> bool:
