@@ -14,6 +14,7 @@ _ARABIC_LETTERS = str.maketrans("يىكةەہ", "ییکههه")
 # Only where a mark is an accent or a vowel sign that writers leave out. In Indic scripts it is part of the word.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]")
 _ACCENT_AS_APOSTROPHE = re.compile(r"(?<=[aeiou])'(?!\w)")
+_NO_ASCII_LETTER = re.compile("[^a-z0-9]+")
 _GAPS = re.compile(r"[\s\u200c\u200d]+")
 
 
@@ -27,6 +28,9 @@ def fold(text: str) -> str:
 
 def letters(text: str) -> str:
     """Returns the folded text without spaces and punctuation."""
+    if text.isascii():
+        # This is quicker, and a table may have a heading for each of many thousand pictures.
+        return _NO_ASCII_LETTER.sub("", text.lower())
     return "".join(character for character in fold(text) if unicodedata.category(character)[0] in "LMN")
 
 

@@ -8,6 +8,7 @@ from harness import BadInput
 from harness.core.text import language_code, normalise
 from harness.engine.names import grammar
 from harness.engine.names.grammar import Part
+from harness.lexicon.spelling import letters
 
 _words = st.from_regex(r"[a-z0-9-]{1,6}", fullmatch=True)
 _locations = st.from_regex(r"[\w/.:=@]([\w/.:=@ ]{0,8}[\w/])?", fullmatch=True)
@@ -56,3 +57,8 @@ def test_an_unknown_encoder_gets_the_likeliest_suggestions(vwsd, typed, suggeste
 def test_a_models_short_name_with_a_location_is_refused_with_its_family(vwsd, flag, name, family):
     refusal = vwsd("grid", flag, f"{name}:owner/model", "--dry-run").stderr
     assert f"{name} is one model; write {family}:owner/model" in refusal
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_a_text_in_ascii_has_the_same_letters_as_with_a_mark_from_elsewhere(text):
+    assert letters(text) == letters(f"{text}«")
