@@ -81,9 +81,8 @@ class Dictionary:
         clues_by_word = [[word.text for word in translations(term)] for term in parsed.context]
         if meanings and clues_by_word:
             meanings |= self._of_near_senses(parsed, list(meanings), clues_by_word, _heaviest(of_the_word))
-        ranked = _ranked(meanings, _usual_names(parsed.target.listing))
         clues = dict.fromkeys(clue for of_word in clues_by_word for clue in of_word)
-        return Entry(ranked, list(clues))
+        return Entry(_ranked(meanings, parsed.target), list(clues))
 
     def hints(self, phrase: str, target_word: str | None = None) -> list[Hint]:
         """Returns the entries of the target word, of a longer entry that holds it, and of each other known word.
@@ -98,8 +97,7 @@ class Dictionary:
             parsed = parser.parse(phrase, target_word)
             other_terms = sorted(parsed.context, key=lambda term: term.start)
             for term in filter(None, (parsed.target, parsed.compound)):
-                meanings = self._meanings(term, parsed.context)
-                ranked = _ranked(meanings, _usual_names(term.listing))
+                ranked = _ranked(self._meanings(term, parsed.context), term)
                 names = list(dict.fromkeys(meaning.name for meaning in ranked))
                 hints.append(Hint(term.text, names[:_MOST_NAMES_OF_A_TARGET]))
         for term in other_terms:
@@ -173,8 +171,9 @@ def _usual_names(listing: index.Listing) -> set[str]:
     return {listing.name_of(sense) for sense in listing.votes if sense.endswith(index.USUAL)}
 
 
-def _ranked(meanings: Mapping[str, Meaning], usual_names: Collection[str]) -> list[Meaning]:
+def _ranked(meanings: Mapping[str, Meaning], term: Term) -> list[Meaning]:
     """Returns the heaviest sense first. Of equals, the word's usual translation leads, and then English's commonest."""
+    usual_names = _usual_names(term.listing)
 
     def place(sense: str) -> tuple[float, bool, int, str]:
         meaning = meanings[sense]

@@ -84,10 +84,14 @@ def is_sign_for(word: str, synset_id: str) -> bool:
     return not {_NUMBER, _SYMBOL, _UNIT_OF_MEASUREMENT}.isdisjoint(index.ancestors(synset_id))
 
 
+def _is_commonest_sense(word: str, synset_id: str) -> bool:
+    return synsets(word, synset_id[-1])[:1] == [synset_id]
+
+
 def is_vaguer(name: str, fuller_name: str, synset_id: str) -> bool:
     """Says whether a synset's name is cut to a word that mostly means something else: 'bat' of 'cricket bat'."""
     is_its_head = fuller_name.endswith(f" {name}") and " of " not in fuller_name
-    return is_its_head and synsets(name, synset_id[-1])[:1] != [synset_id]
+    return is_its_head and not _is_commonest_sense(name, synset_id)
 
 
 def unmistakable_name(name: str, sense_id: str) -> str:
@@ -95,11 +99,11 @@ def unmistakable_name(name: str, sense_id: str) -> str:
 
     That is a fuller one, as 'butterfly stroke' is for 'butterfly', or another proper name, as 'Grus' is for 'Crane'.
     """
-    if synsets(name, "n")[:1] == [sense_id]:
+    if _is_commonest_sense(name, sense_id):
         return name
     for synonym in names(sense_id):
         is_fuller = name in synonym.split() and " of " not in synonym
-        if (is_fuller or name[0].isupper()) and synsets(synonym, "n")[:1] == [sense_id]:
+        if (is_fuller or name[0].isupper()) and _is_commonest_sense(synonym, sense_id):
             return synonym
     return name
 
