@@ -99,13 +99,13 @@ def _about_the_reference(wide_table: WideTable, tests: Sequence[_RowTest], metri
 def _about_an_undecided_test(wide_table: WideTable, test: _RowTest, metric: str) -> str:
     comparison = test.comparison
     score = metric_name(metric) if len(wide_table.board.columns) == 1 else f"{test.column} {metric_name(metric)}"
+    # Without this, an interval on one side of 0 would seem to contradict the test.
+    excludes_zero = comparison.gain.low > 0 or comparison.gain.high < 0
+    caveat = ", but the test is stricter than that interval" if excludes_zero else ""
     sentence = (
         f"The test cannot tell {wide_table.label(test.cell)} from {wide_table.label(comparison.reference)}: "
-        f"its {score} may be {_interval_in_words(comparison.gain, metric)}."
+        f"its {score} may be {_interval_in_words(comparison.gain, metric)}{caveat}."
     )
-    if comparison.gain.low > 0 or comparison.gain.high < 0:
-        # Without this, the interval would seem to contradict the test.
-        sentence = f"{sentence.removesuffix('.')}, but the test is stricter than that interval."
     if comparison.items_needed is None:
         return sentence
     if comparison.items_needed <= comparison.n:
