@@ -115,3 +115,14 @@ def test_beside_the_native_phrase_a_sense_is_shown_by_its_name_and_defined_unles
     senses = of_the_senses("crane: a tall bird", "hoist", "derrick", "Grus: a constellation")
     found = scored("gru palude", "it", "gru", f"native+py:{plugin}:Senses", METHOD)
     assert found == pytest.approx(say * phrase + (1 - say) * senses, abs=1e-6)
+
+
+class OneLightReading:
+    def translate(self, phrases):
+        return [[Reading("crane", weight=99), Reading("Grus", weight=1, definition="a constellation")] for _ in phrases]
+
+
+def test_a_light_reading_keeps_its_definition():
+    grus = s("Grus") + 0.5 * 0.9 * (s("Grus: a constellation") - s("Grus"))
+    expected = soft([s("crane"), grus], [0.99, 0.01], 0.02)
+    assert scored("gru uccello", "it", "gru", OneLightReading(), METHOD) == pytest.approx(expected, abs=1e-6)
